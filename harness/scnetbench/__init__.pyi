@@ -1,0 +1,11 @@
+from .data.cells import Cells as Cells
+from .data.cells import Features as Features
+from .errors import InputError as InputError
+from .errors import Unavailable as Unavailable
+from .graph.network import Network as Network
+from .partition import Clustering as Clustering
+from .partition import Labels as Labels
+from .plugins.methods import method as method
+from .plugins.options import Count as Count
+from .plugins.options import Positive as Positive
+from .plugins.steps import step as step

@@ -1,0 +1,1 @@
+"""From a file, name or AnnData to a checked Dataset: counts, labels, markers."""

@@ -1,0 +1,1 @@
+"""Networks, and the neighbour search that they are built from."""

@@ -1,0 +1,1 @@
+"""One multilevel optimiser, for modularity and for the map equation."""

@@ -1,0 +1,1 @@
+"""From a grid file to the list of fits to run."""

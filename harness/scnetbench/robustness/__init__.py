@@ -1,0 +1,1 @@
+"""chooseR: subsamples, co-clustering silhouettes, their interval, and the choice of a setting."""

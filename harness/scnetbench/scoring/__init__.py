@@ -1,0 +1,1 @@
+"""Scores of a partition against labels, markers and batches."""

@@ -1,0 +1,1 @@
+"""The SQLite file in which a results folder keeps everything."""

@@ -1,0 +1,1 @@
+"""Preprocessing steps, network builders, presets and built-in grids."""
