@@ -74,3 +74,5 @@ class Dataset:
     """The absolute path or the name that it was loaded from; None for an AnnData in memory."""
     notes: list[str] = field(default_factory=list)
     """What was understood, one short line each: which matrix, labels matched, cells dropped."""
+    rows: NDArray[np.intp] | None = None
+    """Each cell's row in the source. Unlike ``names``, it is never ambiguous."""
