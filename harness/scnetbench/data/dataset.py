@@ -43,6 +43,14 @@ class Request:
     """Columns of ``obs`` that hold partitions computed elsewhere."""
     min_counts: float = 0
     """Cells with fewer counts are dropped. Cells with none always are."""
+    max_counts: float | None = None
+    min_genes: int = 0
+    """Cells in which fewer genes are detected are dropped."""
+    max_genes: int | None = None
+    max_mito: float | None = None
+    """The highest percentage of a cell's counts that may be in genes starting MT-, in any case."""
+    min_cells: int = 0
+    """Genes detected in fewer of the cells that pass are dropped."""
 
 
 @dataclass(frozen=True, eq=False)

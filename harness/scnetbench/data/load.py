@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -17,10 +16,11 @@ from .annotations import Annotations, likely_labels
 from .cells import Cells
 from .counts import find_counts
 from .dataset import Dataset, Request
+from .filters import apply_filters, has_filters
 from .genes import Genes
 from .labels import batch_numbers, groups, scored_labels
 from .markers import find_markers
-from .matrices import canonical, row_totals
+from .matrices import canonical
 from .source import Source, open_source, read_source
 from .wording import counted, some
 
@@ -40,15 +40,23 @@ def load_dataset(source: str | Path | AnnData, request: Request, name: str | Non
     annotations = Annotations(adata.obs, notes)
     label_columns = [annotations.column(each, "label") for each in request.labels]
     counts, genes = _counts(adata, request, notes)
-    rows = _kept_rows(adata.obs_names, annotations, counts, request, notes)
-    if counts is not None and len(rows) < adata.n_obs:
-        counts = canonical(counts[rows])
+    keep = _subset(annotations, request, notes)
+    gene_names, markers = np.array([], dtype=str), None
+    if counts is not None and genes is not None:
+        keep, common = apply_filters(counts, adata.obs_names, genes.names, keep, request, notes)
+        counts = counts if keep.all() else canonical(counts[keep])
+        if request.markers is not None:  # Before genes are dropped: a rare marker still marks its cells.
+            markers = find_markers(request.markers, request.communities, counts, genes, notes)
+        counts, gene_names = counts if common.all() else canonical(counts[:, common]), genes.names[common]
+    rows, names = np.flatnonzero(keep), adata.obs_names[keep]
+    if len(repeats := names[names.duplicated()].unique()):
+        notes.append(f"Kept apart the cells that share {counted(len(repeats), 'name')}: {some(repeats)}.")
 
     batch = None if request.batch is None else batch_numbers(*annotations.column(request.batch, "batch"), rows, notes)
     cells = Cells(
         n_cells=len(rows),
         counts=counts,
-        genes=genes.names if genes else np.array([], dtype=str),
+        genes=gene_names,
         batch=batch,
         embeddings={key: given.embedding(adata, key, rows) for key in request.embeddings},
         graphs={key: given.graph(adata, str(key), rows, notes) for key in request.graphs},
@@ -56,14 +64,11 @@ def load_dataset(source: str | Path | AnnData, request: Request, name: str | Non
     labels = scored_labels(label_columns, rows, request.ignore_labels, notes)
     if not labels and (likely := likely_labels(adata.obs)):
         notes.append(f"No labels were given. Columns that --labels could name: {some(likely, 10)}.")
-    markers = None
-    if request.markers is not None and counts is not None and genes is not None:
-        markers = find_markers(request.markers, request.communities, counts, genes, notes)
     partitions = {key: groups(*annotations.column(key, "partition"), rows) for key in request.partitions}
     size = counted(len(rows), "cell") + (f" x {counted(len(cells.genes), 'gene')}." if genes else ".")
     return Dataset(
         name=name or opened.name,
-        names=adata.obs_names[rows],
+        names=names,
         cells=cells,
         labels=labels,
         markers=markers,
@@ -100,31 +105,18 @@ def _counts(adata: AnnData, request: Request, notes: list[str]) -> tuple[sparse.
     except InputError as error:
         if request.needs_counts or request.layer is not None:
             raise
-        if request.markers is not None or request.min_counts:
-            raise InputError(f"Markers and count filters need raw counts. {error}") from error
+        if request.markers is not None or has_filters(request):
+            raise InputError(f"Markers and filters need raw counts. {error}") from error
         notes.append(f"Going on without counts. {str(error).partition('. ')[0]}.")
         return None, None
     notes.extend(found_notes)
     return found
 
 
-def _kept_rows(
-    names: pd.Index, annotations: Annotations, counts: sparse.csr_array | None, request: Request, notes: list[str]
-) -> NDArray[np.intp]:
+def _subset(annotations: Annotations, request: Request, notes: list[str]) -> NDArray[np.bool_]:
     keep = annotations.meeting(list(request.subset))
     if not keep.any():
         raise InputError(f"No cell meets all of {', '.join(request.subset)}. Loosen --subset.")
     if request.subset:
-        notes.append(f"Subset {', '.join(request.subset)}: {keep.sum():,} of {counted(len(names), 'cell')}.")
-    if counts is not None:
-        totals = row_totals(counts)
-        too_low = keep & ((totals == 0) | (totals < request.min_counts))
-        reason = f"fewer than {request.min_counts:g} counts" if request.min_counts > 0 else "no counts"
-        keep &= ~too_low
-        if not keep.any():
-            raise InputError(f"Every cell in use has {reason}. Loosen the filter or the subset.")
-        if too_low.any():
-            notes.append(f"Dropped {counted(too_low.sum(), 'cell')} with {reason}: {some(names[too_low])}.")
-    if len(repeats := names[keep & names.duplicated()].unique()):
-        notes.append(f"Kept apart the cells that share {counted(len(repeats), 'name')}: {some(repeats)}.")
-    return np.flatnonzero(keep)
+        notes.append(f"Subset {', '.join(request.subset)}: {keep.sum():,} of {counted(len(keep), 'cell')}.")
+    return keep

@@ -12,7 +12,9 @@ BLOCK_VALUES = 2**23
 def to_sparse(matrix: Matrix, dtype: DTypeLike = np.float32) -> sparse.csr_array:
     """A dense matrix, which may be an HDF5 data set, as CSR. It is read in blocks of rows."""
     n_rows, n_columns = matrix.shape
+    tile = (getattr(matrix, "chunks", None) or (1,))[0]  # Whole HDF5 tiles, so that each is unpacked once.
     step = max(1, BLOCK_VALUES // max(1, n_columns))
+    step = step // tile * tile or step
     blocks = [_sparse_block(np.asarray(matrix[start : start + step]), dtype) for start in range(0, n_rows, step)]
     return sparse.vstack(blocks, format="csr") if blocks else sparse.csr_array(matrix.shape, dtype=dtype)
 
