@@ -1,11 +1,20 @@
+from . import native as native
+from .api.arrays import cluster as cluster
+from .api.arrays import coclustering_silhouette as coclustering_silhouette
+from .api.arrays import neighbors as neighbors
+from .api.arrays import omega as omega
+from .compiled import kernel as kernel
 from .data.cells import Cells as Cells
 from .data.cells import Features as Features
 from .data.matrices import to_sparse as to_sparse
 from .data.source import read_source as read_source
 from .data.tables import delimiter_of as delimiter_of
+from .data.tables import open_text as open_text
+from .data.tables import split_fields as split_fields
 from .errors import InputError as InputError
 from .errors import Unavailable as Unavailable
 from .graph.network import Network as Network
+from .graph.sample import Sample as Sample
 from .partition import Clustering as Clustering
 from .partition import Labels as Labels
 from .plugins.datasets import dataset as dataset
@@ -14,5 +23,3 @@ from .plugins.methods import method as method
 from .plugins.options import Count as Count
 from .plugins.options import Positive as Positive
 from .plugins.steps import step as step
-from .compiled import kernel as kernel
-from .graph.sample import Sample as Sample

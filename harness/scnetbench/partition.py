@@ -28,12 +28,16 @@ class Clustering:
 
 def canonical(labels: Labels) -> Partition:
     """Renumber integer labels so that equal partitions are equal arrays."""
-    values, first, inverse, sizes = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
-    assigned = values != UNASSIGNED
-    numbers = np.empty(len(values), np.min_scalar_type(-len(values) - 1))
-    numbers[np.lexsort((first, -sizes, ~assigned))] = np.arange(len(values))
-    numbers[~assigned] = UNASSIGNED
-    return numbers[inverse]
+    codes = np.asarray(labels, np.int64) + 1  # Code 0 is unassigned.
+    if codes.min() < 0 or codes.max() > len(codes):
+        codes = np.where(codes, np.unique(codes, return_inverse=True)[1] + 1, 0)
+    sizes = np.bincount(codes)
+    first = np.full(len(sizes), len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    used = np.flatnonzero(sizes[1:]) + 1
+    numbers = np.full(len(sizes), UNASSIGNED, np.min_scalar_type(-len(used) - 1))
+    numbers[used[np.lexsort((first[used], -sizes[used]))]] = np.arange(len(used))
+    return numbers[codes]
 
 
 def count_clusters(partition: Partition) -> int:
@@ -47,3 +51,8 @@ def with_singletons(partition: Partition) -> NDArray[np.int32]:
     alone = np.flatnonzero(labels == UNASSIGNED)
     labels[alone] = count_clusters(partition) + np.arange(len(alone))
     return labels
+
+
+def is_degenerate(n_clusters: int, n_assigned: int) -> bool:
+    """Whether silhouettes are undefined: there is one cluster at most, or every assigned cell is alone."""
+    return not 1 < n_clusters < n_assigned

@@ -45,6 +45,10 @@ class Option:
         return TypeAdapter(self.annotation, config=ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True))
 
 
+RESTARTS = Option("restarts", Count)
+METRIC = Option("metric", Literal["correlation", "cosine", "euclidean"], "correlation")
+
+
 def options_of(function: Callable[..., Any]) -> dict[str, Option]:
     """Every named parameter after the first, except ``seed``, which the engine supplies."""
     options = {}

@@ -1,0 +1,16 @@
+"""What the backends with a native engine have in common."""
+
+import random
+from typing import Any
+
+from scnetbench import Network
+
+RESOLUTIONS = [0.05, 0.1, 0.2, 0.3, 0.5, 0.8, 1.2, 2.0, 4.0]
+
+
+def seeded_igraph(network: Network, seed: int) -> Any:
+    """The network's shared igraph graph, with igraph's global generator seeded."""
+    import igraph
+
+    igraph.set_random_number_generator(random.Random(seed))
+    return network.derive(Network.to_igraph)
