@@ -22,4 +22,7 @@ from .plugins.datasets import reader as reader
 from .plugins.methods import method as method
 from .plugins.options import Count as Count
 from .plugins.options import Positive as Positive
+from .plugins.program import Program as Program
+from .plugins.program import ProgramError as ProgramError
 from .plugins.steps import step as step
+from .plugins.scores import score as score

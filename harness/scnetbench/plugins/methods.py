@@ -25,6 +25,7 @@ class Method(Plugin):
     reference: Mapping[str, Any]
     memory: Callable[[int], float] | None
     setup: Callable[[dict[str, Any]], object] | None
+    version: Callable[[], str] | None = None
 
 
 METHODS: Registry[Method] = Registry("method", "scnetbench.methods")
@@ -45,6 +46,7 @@ def method(
     reference: Mapping[str, Any] | None = None,
     memory: Callable[[int], float] | None = None,
     setup: Callable[[dict[str, Any]], object] | None = None,
+    version: Callable[[], str] | None = None,
 ) -> Callable[[Function], Function]:
     """Register a function as a clustering backend.
 
@@ -80,6 +82,9 @@ def method(
     setup
         Called with the options before a worker's first fit, outside its timing and its timeout. By default the
         modules of ``requires`` are imported.
+    version
+        Identifies whatever else decides the results, such as an outside program and its script, for the cache key.
+        It should be quick, install nothing, and return even if the program is missing.
     """
     if takes not in get_args(Input):
         raise unknown("input", takes, get_args(Input))
@@ -100,6 +105,7 @@ def method(
             reference=reference or {},
             memory=memory,
             setup=setup,
+            version=version,
         )
         for option in filter(None, [*plugin.grid, plugin.granularity]):
             if option not in plugin.options:
