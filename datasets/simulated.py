@@ -37,5 +37,5 @@ def simulated_1m() -> AnnData:
 
 @_simulated_dataset(name="simulated-batches")
 def simulated_batches() -> AnnData:
-    """10,000 simulated cells of the same types in 3 batches (column batch) that differ more than the types do."""
+    """10,000 simulated cells of the same types in 3 batches, which uncorrected clustering keeps apart."""
     return simulate(10_000, n_batches=3)
