@@ -1,5 +1,7 @@
 """Selection of variable genes. Genes are scored on the raw counts, whatever steps came before."""
 
+from contextlib import suppress
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -58,12 +60,10 @@ def loess(x: Vector, y: Vector) -> Vector:
 
     # Where many genes share one mean, a neighbourhood has no width. R only warns then, but this library gives up.
     if len(x) * LOESS_SPAN >= 4 and np.unique(x, return_counts=True)[1].max() < len(x) * LOESS_SPAN:
-        try:
-            model = interpolated(x, y, span=LOESS_SPAN, degree=2, statistics="none")
+        model = interpolated(x, y, span=LOESS_SPAN, degree=2)
+        with suppress(ValueError):
             model.fit()
             return np.array(model.outputs.fitted_values)
-        except ValueError:
-            pass
     points, inverse = np.unique(x, return_inverse=True)
     return np.array([_fit_at(x - point, y) for point in points])[inverse]
 

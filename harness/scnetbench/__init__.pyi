@@ -8,7 +8,6 @@ from .data.cells import Cells as Cells
 from .data.cells import Features as Features
 from .data.matrices import to_sparse as to_sparse
 from .data.source import read_source as read_source
-from .data.tables import delimiter_of as delimiter_of
 from .data.tables import open_text as open_text
 from .data.tables import split_fields as split_fields
 from .errors import InputError as InputError

@@ -3,8 +3,15 @@
 from typing import Any
 
 import numba
+from numba.extending import intrinsic
 
 kernel: Any = numba.njit(cache=True, nogil=True, error_model="numpy")
 
 vector_kernel: Any = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 """For loops whose sums may be reordered, so that they vectorise."""
+
+
+@intrinsic
+def popcount(_: Any, word: Any) -> Any:
+    """The number of set bits of a uint64, inside a kernel."""
+    return numba.int64(numba.uint64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])

@@ -91,7 +91,14 @@ class ExactSearch:
 
 @vector_kernel
 def _sparse_products(
-    indptr: Indices, genes: Indices, data: Floats, terms: Terms, queries: Indices, start: int, block: Floats, out: Floats
+    indptr: Indices,
+    genes: Indices,
+    data: Floats,
+    terms: Terms,
+    queries: Indices,
+    start: int,
+    block: Floats,
+    out: Floats,
 ) -> None:
     """Write -2 z[target].z[query] for the targets from ``start`` on. ``block`` is all zero before and after."""
     scale, shift, mean = np.zeros(BLOCK, np.float32), np.zeros(BLOCK, np.float32), np.zeros(BLOCK, np.float32)
