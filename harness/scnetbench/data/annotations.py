@@ -107,13 +107,8 @@ def as_text(values: pd.Series) -> pd.Categorical:
 def is_measurement(values: pd.Index) -> bool:
     """Whether these distinct values are many numbers with fractions, rather than names of groups."""
     numbers = pd.to_numeric(values, errors="coerce")
-    return (
-        len(values) > 20
-        and np.mean(np.nan_to_num(numbers, posinf=0, neginf=0) % 1 != 0) > 0.5
-        and (
-            np.mean(values.str.len() > 5) > 0.5  # Subclusters are called 3.1 or 12.10.
-        )
-    )
+    has_fraction = np.nan_to_num(numbers, posinf=0, neginf=0) % 1 != 0
+    return len(values) > 20 and np.mean(has_fraction & (values.str.len() > 5)) > 0.5  # 12.10 may be a subcluster.
 
 
 def likely_labels(table: pd.DataFrame) -> list[str]:

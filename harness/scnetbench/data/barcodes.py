@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import cache
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 def _plain(name: str) -> str:
     """Without the differences that R makes: dots for dashes, and an X before a leading digit."""
-    return re.sub(r"^X(?=\d)", "", re.sub(r"[._:\s]", "-", name.upper()))
+    return re.sub(r"^X(?=\d)", "", re.sub(r"[._:\s]", "-", normalize("NFC", name).upper()))
 
 
 def _without_suffix(name: str) -> str:

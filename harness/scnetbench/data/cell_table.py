@@ -17,7 +17,7 @@ def read_cell_table(path: Path, cells: pd.Index, notes: list[str]) -> pd.DataFra
     rows = [row for row in read_rows(path, notes) if row[0] != "TYPE"]  # Single Cell Portal's second header
     fields = pd.DataFrame(rows).fillna("")
     key, known = _name_column(fields, cells)
-    if not known:
+    if known.empty:
         raise InputError(
             f"No column of {path} holds the names of the cells ({some(cells, 3)}); its last row is "
             f"{some(fields.tail(1).to_numpy().ravel())}. Rows are joined by name, never by position: add the names."

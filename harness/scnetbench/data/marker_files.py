@@ -93,7 +93,7 @@ def _by_content(table: pd.DataFrame, is_gene: pd.DataFrame) -> Pairs:
 
 
 def _by_row(types: pd.Series, fields: pd.DataFrame) -> Pairs:
-    types = types.where(types != "").ffill().fillna("")  # Merged cells name a type once.
+    types = types.astype("string").where(types != "").ffill().fillna("")  # Merged cells name a type once.
     return _pairs((cell_type, field) for cell_type, row in zip(types, fields.to_numpy(), strict=True) for field in row)
 
 

@@ -41,7 +41,9 @@ def open_source(source: str | Path) -> Source:
     named = DATASETS.all().get(str(source))
     if named is None:
         raise InputError(f"No file or folder {source} exists. {unknown('data set', str(source), DATASETS.all())}")
-    return Source(named.function(), named.name, named.name, named)
+    with reading(named.name, "a data set"):
+        adata = named.function()
+    return Source(adata, named.name, named.name, named, list(adata.uns.pop("reader_notes", [])))
 
 
 def locate(text: str | Path) -> tuple[Path, str | None] | None:
@@ -49,13 +51,13 @@ def locate(text: str | Path) -> tuple[Path, str | None] | None:
     text = str(text)
     for end in [len(text), *(at for at in reversed(range(len(text))) if text[at] == ":")]:
         path = Path(text[:end]).expanduser()
-        if end and exists(path):
+        if end and exists(path):  # noqa: PTH110 - Path.exists raises on an overlong name.
             return path, text[end + 1 :] or None
     return None
 
 
 @contextmanager
-def reading(path: Path, form: str) -> Iterator[None]:
+def reading(path: Path | str, form: str) -> Iterator[None]:
     """Report whatever a library raises on a damaged file as one message."""
     try:
         with warnings.catch_warnings(action="ignore"):
