@@ -47,6 +47,7 @@ def tenx_h5(path: Path, *, genome: str | None = None) -> AnnData:
     counts.check_format()
     adata = AnnData(counts, obs, var.set_index("name").rename_axis(None))
     genomes = set(var.get("genome", ())) - {""}
-    if is_old or (genome is None and len(genomes) < 2):
+    if is_old or genome == "all" or (genome is None and len(genomes) < 2):
         return adata
-    return adata[:, (var["genome"] == pick(genomes, genome, "genomes", path)).to_numpy()].copy()
+    chosen = pick(genomes, genome, "genomes", path, otherwise="all")
+    return adata[:, (var["genome"] == chosen).to_numpy()].copy()
