@@ -3,6 +3,8 @@
 import random
 from typing import Any
 
+import numpy as np
+
 from scnetbench import Network
 
 RESOLUTIONS = [0.05, 0.1, 0.2, 0.3, 0.5, 0.8, 1.2, 2.0, 4.0]
@@ -14,3 +16,10 @@ def seeded_igraph(network: Network, seed: int) -> Any:
 
     igraph.set_random_number_generator(random.Random(seed))
     return network.derive(Network.to_igraph)
+
+
+def rehearse(backend: str, options: dict[str, Any]) -> None:
+    """Cluster a triangle, so that imports and compilation count towards no fit's time."""
+    from scnetbench import cluster
+
+    cluster(np.ones((3, 3)), backend, restarts=1, **options)

@@ -1,10 +1,13 @@
 """Infomap."""
 
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
 from scnetbench import Clustering, Labels, Network, Positive, method
+
+from ._shared import rehearse
 
 
 @method(
@@ -13,6 +16,7 @@ from scnetbench import Clustering, Labels, Network, Positive, method
     minimize=True,
     requires=["infomap"],
     reference={"engine": "infomap"},
+    setup=partial(rehearse, "infomap"),
 )
 def infomap(
     network: Network,

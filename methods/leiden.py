@@ -1,13 +1,19 @@
 """Leiden."""
 
+from functools import partial
 from typing import Literal
 
 from scnetbench import Clustering, Count, Network, Positive, method
 
-from ._shared import RESOLUTIONS, seeded_igraph
+from ._shared import RESOLUTIONS, rehearse, seeded_igraph
 
 
-@method(grid={"resolution": RESOLUTIONS}, requires=["igraph", "leidenalg"], reference={"engine": "leidenalg"})
+@method(
+    grid={"resolution": RESOLUTIONS},
+    requires=["igraph", "leidenalg"],
+    reference={"engine": "leidenalg"},
+    setup=partial(rehearse, "leiden"),
+)
 def leiden(
     network: Network,
     *,

@@ -1,15 +1,22 @@
 """Louvain, restarted and iterated as in Seurat."""
 
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from scnetbench import Clustering, Count, Labels, Network, Positive, method
 
-from ._shared import RESOLUTIONS, seeded_igraph
+from ._shared import RESOLUTIONS, rehearse, seeded_igraph
 
 
-@method(grid={"resolution": RESOLUTIONS}, restarts=10, requires=["igraph"], reference={"engine": "igraph"})
+@method(
+    grid={"resolution": RESOLUTIONS},
+    restarts=10,
+    requires=["igraph"],
+    reference={"engine": "igraph"},
+    setup=partial(rehearse, "louvain"),
+)
 def louvain(
     network: Network,
     *,

@@ -1,5 +1,6 @@
 """Selection of variable genes. Genes are scored on the raw counts, whatever steps came before."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
@@ -11,20 +12,37 @@ from ._sparse import Vector, cell_totals, gene_moments, gene_sums, scale_cells
 
 LOESS_SPAN = 0.3
 DISPERSION_BINS = 20
+FEWEST_CELLS_IN_BATCH = 10
+"""A smaller batch has no say in which genes vary."""
 
 
 @step("select", requires=["skmisc"])
 def vst(features: Features, *, n_genes: Count = 2000) -> Features:
     """Keep the genes that vary most beyond the trend of variance against mean (Seurat's vst)."""
+    if features.cells.batch is not None:
+        return _within_batches(features, vst_scores, n_genes)
     return features.keep_genes(np.argsort(-vst_scores(features.counts), kind="stable")[:n_genes])
 
 
 @step("select")
 def dispersion(features: Features, *, n_genes: Count = 2000) -> Features:
     """Keep the genes most dispersed among those of similar mean (scanpy's default)."""
+    if features.cells.batch is not None:
+        return _within_batches(features, dispersion_scores, n_genes)
     scores = dispersion_scores(features.counts)
     ranked = np.sort(scores[~np.isnan(scores)])[::-1]
     return features.keep_genes(np.flatnonzero(scores >= ranked[:n_genes].min(initial=np.inf)))
+
+
+def _within_batches(features: Features, score: Callable[[csr_array], Vector], n_genes: int) -> Features:
+    """Keep the genes that the most batches select; among those, the ones with the best median rank (Seurat's rule)."""
+    counts, batch = features.counts, np.asarray(features.cells.batch)
+    batches = [np.flatnonzero(batch == each) for each in np.flatnonzero(np.bincount(batch) >= FEWEST_CELLS_IN_BATCH)]
+    batches = batches or [np.arange(len(batch))]
+    ranks = [np.argsort(np.argsort(-score(counts[cells]), kind="stable")) for cells in batches]
+    selected = np.ma.masked_greater_equal(ranks, n_genes)
+    order = np.lexsort((np.ma.median(selected, axis=0).filled(n_genes), -selected.count(axis=0)))
+    return features.keep_genes(order[:n_genes])
 
 
 def vst_scores(counts: csr_array) -> Vector:

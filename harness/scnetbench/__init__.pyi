@@ -3,6 +3,10 @@ from .api.arrays import cluster as cluster
 from .api.arrays import coclustering_silhouette as coclustering_silhouette
 from .api.arrays import neighbors as neighbors
 from .api.arrays import omega as omega
+from .api.choose import choose as choose
+from .api.results import Results as Results
+from .api.results import load as load
+from .api.run import run as run
 from .compiled import kernel as kernel
 from .data.cells import Cells as Cells
 from .data.cells import Features as Features
@@ -23,5 +27,5 @@ from .plugins.options import Count as Count
 from .plugins.options import Positive as Positive
 from .plugins.program import Program as Program
 from .plugins.program import ProgramError as ProgramError
-from .plugins.steps import step as step
 from .plugins.scores import score as score
+from .plugins.steps import step as step

@@ -11,7 +11,9 @@ vector_kernel: Any = numba.njit(cache=True, nogil=True, error_model="numpy", fas
 """For loops whose sums may be reordered, so that they vectorise."""
 
 
-@intrinsic
-def popcount(_: Any, word: Any) -> Any:
-    """The number of set bits of a uint64, inside a kernel."""
+def _popcount(_: Any, word: Any) -> Any:
     return numba.int64(numba.uint64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+popcount: Any = intrinsic(_popcount)
+"""The number of set bits of a uint64, inside a kernel."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..errors import InputError, unknown
+from ..errors import InputError, known
 from ..fitting import fit
 from ..graph.depth import is_searched_exactly
 from ..graph.network import Network
@@ -40,8 +40,7 @@ def cluster(
     backend = METHODS[method]
     if backend.takes != "network":
         raise InputError(f"{method} does not cluster a network. Use it through `run` or `choose`.")
-    for name in options.keys() - backend.options.keys():
-        raise unknown(f"option of {method}", name, backend.options)
+    options = {known(f"option of {method}", name, backend.options): value for name, value in options.items()}
     options = {name: backend.options[name].check(value) for name, value in options.items()}
     restarts = backend.restarts if restarts is None else RESTARTS.check(restarts)
     network = adjacency if isinstance(adjacency, Network) else Network.from_matrix(adjacency)
@@ -63,7 +62,7 @@ def neighbors(
     from ..graph.approximate import approximate_search
     from ..graph.exact import BLOCK, ExactSearch
 
-    values = sparse.csr_array(matrix) if sparse.issparse(matrix) else np.asarray(matrix)
+    values: Any = sparse.csr_array(matrix) if sparse.issparse(matrix) else np.asarray(matrix)
     if values.ndim != 2 or not values.shape[1] or values.dtype.kind not in "fiub":
         raise InputError("The matrix must hold numbers, with cells in rows and features in columns.")
     if not np.isfinite(values.data if sparse.issparse(values) else values).all():

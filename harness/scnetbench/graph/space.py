@@ -42,7 +42,7 @@ class Space:
             offset = np.zeros(self.n_features)
         self.values, self.terms = (_from_sparse if self.is_sparse else _from_dense)(values, offset, metric)
 
-    def distances(self, separations: NDArray[np.float64]) -> NDArray[np.float64]:
+    def distances(self, separations: NDArray[np.floating]) -> NDArray[np.floating]:
         return np.sqrt(separations) if self.metric == "euclidean" else separations / 2
 
 

@@ -1,6 +1,6 @@
 """The optimiser's graphs, and the coarser and smaller graphs made from them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -114,7 +114,7 @@ def aggregate(graph: Graph, labels: Nodes, n_clusters: int) -> Graph:
 def induced(graph: Graph, members: Nodes, position: NDArray[np.int32]) -> Graph:
     """The graph of some nodes alone. ``position`` is scratch space, -1 for every node before and after."""
     starts, neighbors, weights, volume, boundary = graph
-    room = 1
+    room: Any = 1
     for place, node in enumerate(members):
         position[node] = place
         room += np.int64(starts[node + 1] - starts[node])

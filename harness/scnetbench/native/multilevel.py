@@ -9,7 +9,7 @@ from .objective import Objective
 
 
 def random_state(seed: int) -> RandomState:
-    return np.random.SeedSequence(seed).generate_state(1, np.uint64)
+    return np.random.SeedSequence(seed).generate_state(1, np.uint64).astype(np.uint64)
 
 
 @kernel

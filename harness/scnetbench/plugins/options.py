@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, TypeAlias, get_args, get_origin
 
 from annotated_types import Ge, Gt
 
-from ..errors import InputError, unknown
+from ..errors import InputError, known
 
 Positive: TypeAlias = Annotated[float, Gt(0)]
 Count: TypeAlias = Annotated[int, Ge(1)]
@@ -28,8 +28,10 @@ class Option:
         """The value in the option's own type, so that 1 and 1.0 are the same resolution."""
         from pydantic import ValidationError
 
-        if get_origin(self.annotation) is Literal and value not in get_args(self.annotation):
-            raise unknown(self.name, value, get_args(self.annotation))
+        choices = get_args(self.annotation) if get_origin(self.annotation) is Literal else ()
+        if choices and all(isinstance(choice, str) for choice in choices):
+            return known(self.name, value, choices)
+        value = value.item() if hasattr(value, "item") else value  # NumPy's scalars
         try:
             checked = self._adapter.validate_python(value)
         except ValidationError as error:

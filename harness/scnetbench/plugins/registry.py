@@ -12,7 +12,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from ..errors import InputError, unknown
+from ..errors import InputError, known
 from .options import Option, options_of
 
 ENTRY_POINT_GROUP = "scnetbench.plugins"
@@ -76,9 +76,7 @@ class Registry(Generic[Kind]):
 
     def __getitem__(self, name: str) -> Kind:
         plugins = self.all()
-        if name not in plugins:
-            raise unknown(self.kind, name, plugins)
-        return plugins[name]
+        return plugins[known(self.kind, name, plugins)]
 
 
 def load_plugin_file(path: Path) -> str:

@@ -21,10 +21,8 @@ class Robustness(NamedTuple):
     coclustering: NDArray[np.float64]
 
 
-def robustness_of(
-    partition: Partition, draws: NDArray[np.bool_], hierarchies: Sequence[Sequence[Partition]]
-) -> Robustness:
-    """Each subsample offers its level nearest in cluster count; of two equally near, the finer."""
+def robustness_of(partition: Partition, draws: NDArray[np.bool_], hierarchies: Sequence[Partition]) -> Robustness:
+    """Each subsample offers its level nearest in cluster count; of two equally near, the finer. Levels are rows."""
     from .interval import median_interval
     from .silhouette import silhouettes
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..plugins.scores import score
 
-Codes = NDArray[np.integer]
+Codes = NDArray[np.signedinteger]
 
 
 @score("labels")

@@ -1,0 +1,5 @@
+"""``python -m scnetbench``."""
+
+from .cli import main
+
+main()

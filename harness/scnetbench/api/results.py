@@ -1,0 +1,140 @@
+"""A finished or running job, read from its folder."""
+
+from __future__ import annotations
+
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, known
+from ..rank.files import write_csv
+from ..rank.ranking import ranking_table
+from ..rank.runs import HIDDEN, grid_keys, runs_table, score_names
+from ..store.reader import Store
+
+
+def load(folder: str | Path, job: int | None = None) -> Results:
+    """Open a results folder: its latest job, or an earlier one by number."""
+    return Results(Store(Path(folder).expanduser()), job)
+
+
+class Results:
+    """The tables and partitions of one job. Wherever a run is asked for, ``"top"`` is the leading pipeline's."""
+
+    def __init__(self, store: Store, job: int | None = None) -> None:
+        self.store = store
+        self.manifest = store.manifest(job)
+        """The plan: the grid, the seed, library versions, data sets and pipelines."""
+
+    @property
+    def folder(self) -> Path:
+        return self.store.folder
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """A row for every planned run and label column, highest ARI first."""
+        return self.linked_runs.drop(columns=HIDDEN)
+
+    @cached_property
+    def linked_runs(self) -> pd.DataFrame:
+        """``runs``, with the keys under which each run's arrays are stored."""
+        return runs_table(self.store, self.manifest)
+
+    def ranking(self, by: str | None = None) -> pd.DataFrame:
+        """A row for each pipeline, data set and label column. ``ranked_by`` names the column that orders them."""
+        return ranking_table(self.linked_runs, grid_keys(self.manifest), score_names(self.manifest), by)
+
+    def labels(self, run: str = "top") -> pd.Series:
+        """Each cell's cluster, numbered from 0 by decreasing size; -1 is unassigned."""
+        row = self.row(run)
+        return pd.Series(
+            self._array(row, "partition").astype(np.int64), self.cell_names(row["dataset"]), name=row["run"]
+        )
+
+    def silhouettes(self, run: str = "top") -> pd.Series:
+        """Each cell's co-clustering silhouette."""
+        row = self.row(run)
+        return pd.Series(self._array(row, "cells"), self.cell_names(row["dataset"]), name="silhouette")
+
+    def clusters(self, run: str = "top") -> pd.DataFrame:
+        """Each cluster's size, and the mean silhouette of its cells if the run was subsampled."""
+        row = self.row(run)
+        table = pd.DataFrame({"size": np.bincount(self._array(row, "partition").astype(np.int64) + 1)[1:]})
+        table["silhouette"] = self._array(row, "clusters") if pd.notna(row["clusters"]) else np.nan
+        return table.rename_axis("cluster")
+
+    def coclustering(self, run: str = "top") -> pd.DataFrame:
+        """Clusters x clusters: how often their cells share a cluster in the subsamples, on average."""
+        row = self.row(run)
+        first, second, frequency = self._array(row, "coclustering").T
+        table = np.zeros((row["n_clusters"],) * 2)
+        table[first.astype(int), second.astype(int)] = table[second.astype(int), first.astype(int)] = frequency
+        return pd.DataFrame(table).rename_axis(index="cluster", columns="cluster")
+
+    def annotation(self, labels: str | None = None, dataset: str | None = None) -> pd.Series:
+        """A label column that runs were scored against; by default the first."""
+        described = self.dataset(dataset)
+        name = known("label column", labels or next(iter(described["labels"]), None), described["labels"])
+        stored = described["labels"][name]
+        values = pd.Categorical.from_codes(self.store.array(stored["codes"]), stored["categories"])
+        return pd.Series(values, self.cell_names(dataset), name=name)
+
+    def cell_names(self, dataset: str | None = None) -> pd.Index:
+        return pd.Index(json.loads(self.store.array(self.dataset(dataset)["names"]).tobytes()), name="cell")
+
+    def dataset(self, name: str | None = None) -> dict[str, Any]:
+        """What the manifest says of a data set; by default the first."""
+        described = {each["name"]: each for each in self.manifest["datasets"]}
+        return described[known("data set", name or next(iter(described)), described)]
+
+    def row(self, run: str = "top") -> pd.Series:
+        """A run's row of ``linked_runs``. The start of its id is enough."""
+        runs = self.linked_runs
+        matches = self._leader() if run == "top" else runs[runs["run"].str.startswith(str(run))]
+        if matches["run"].nunique() != 1:
+            problem = "No run" if matches.empty else "More than one run"
+            raise InputError(f"{problem} has an id that starts with {run!r}. Ids are in the first column of runs.csv.")
+        return matches.iloc[0]
+
+    def export(self, path: str | Path, *runs: str, data: str | Path | None = None) -> None:
+        """Write runs' clusters, by default the top run's, to a new CSV or h5ad file."""
+        from .export import export
+
+        export(self, runs or ["top"], Path(path).expanduser(), data)
+
+    def write_tables(self) -> None:
+        """Write ``runs.csv`` and ``ranking.csv``."""
+        write_csv(self.runs, self.folder / "runs.csv")
+        write_csv(self.ranking(), self.folder / "ranking.csv")
+
+    def __repr__(self) -> str:
+        counts = ", ".join(f"{count:,} {status}" for status, count in self.runs["status"].value_counts().items())
+        return f"<Results in {self.folder}: {self.runs['pipeline'].nunique():,} pipelines; rows: {counts}>"
+
+    def _leader(self) -> pd.DataFrame:
+        """The first pipeline's chosen run; or its best, if that is what it was ranked by."""
+        leader, runs = self.ranking().iloc[0], self.linked_runs
+        if pd.isna(leader[leader["ranked_by"]]):
+            raise InputError("Nothing ranks these pipelines, so there is no top run. Name a run by its id.")
+        if not leader["ranked_by"].endswith("_best"):
+            return runs[(runs["run"] == leader["run"]) & (runs["dataset"] == leader["dataset"])]
+        own = (runs["pipeline"] == leader["pipeline"]) & (runs["dataset"] == leader["dataset"])
+        own &= runs["labels"].isna() | (runs["labels"] == leader["labels"])
+        return runs[own].nlargest(1, leader["ranked_by"].removesuffix("_best"))
+
+    def _array(self, row: pd.Series, column: str) -> Any:
+        if pd.isna(row[column]):
+            what = "partition" if column == "partition" else "silhouettes"
+            why = (
+                "it is degenerate"
+                if row["degenerate"]
+                else "chooseR was off"
+                if row["status"] == "ok"
+                else row["status"]
+            )
+            raise InputError(f"Run {row['run']} has no {what}: {why}. {row['message']}".strip())
+        return self.store.array(row[column])

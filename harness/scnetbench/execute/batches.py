@@ -1,0 +1,75 @@
+"""Sharing out the fits on one network.
+
+A worker gets a list of (subsample, fit) items, works for a moment and hands back what it has; what is left is split
+in two and queued again. So nothing needs to predict a fit's cost. If an item fails, the others are tried again.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+import cloudpickle
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import Failure
+from ..plan.job import PlannedFit
+from .scheduler import Scheduler, together
+from .spool import Shared
+from .tasks import Order, Outcome, fit_items
+
+Items = NDArray[np.integer]
+
+_pickled = lru_cache(64)(cloudpickle.dumps)
+
+
+@dataclass
+class Batches:
+    scheduler: Scheduler
+    fits: Sequence[PlannedFit]
+    """They have one recipe."""
+    inputs: Any
+    draws: Shared | None
+    on_outcome: Callable[[int, PlannedFit, Outcome], object]
+    on_failure: Callable[[int, PlannedFit, Failure], object]
+    """Called once for a fit, whose other items are then dropped."""
+    _failed: set[int] = field(default_factory=set)
+
+    async def run(self, items: Sequence[tuple[int, int]]) -> None:
+        """Items are a subsample and a position in ``fits``, ordered by subsample."""
+        await self._split(np.array(items, np.int32).reshape(-1, 2), self.scheduler.idle)
+
+    async def _split(self, items: Items, n_parts: int) -> None:
+        if not len(items):
+            return
+        cuts = np.flatnonzero(np.diff(items[:, 0])) + 1
+        if len(cuts) < n_parts - 1 and self.fits[0].fit.recipe.gives != "embedding":
+            cuts = np.arange(1, len(items))
+        cuts = np.unique(cuts[np.arange(1, n_parts) * len(cuts) // n_parts]) if len(cuts) else cuts
+        await together(map(self._work, np.split(items, cuts)))
+
+    async def _work(self, items: Items) -> None:
+        items = items[~np.isin(items[:, 1], list(self._failed))] if self._failed else items
+        if not len(items):
+            return
+        fits = {number: self.fits[number] for number in set(items[:, 1].tolist())}
+        orders = {number: _order(planned) for number, planned in fits.items()}
+        memory, recipe = max(planned.memory for planned in fits.values()), self.fits[0].fit.recipe
+        try:
+            outcomes = await self.scheduler.call(memory, fit_items, recipe, self.inputs, self.draws, orders, items)
+        except Failure as failure:
+            subsample, number = items[min(failure.item, len(items) - 1)].tolist()
+            if number not in self._failed:
+                self._failed.add(number)
+                self.on_failure(subsample, self.fits[number], failure)
+            await self._split(items, self.scheduler.idle)
+            return
+        for (subsample, number), outcome in zip(items.tolist(), outcomes, strict=False):
+            self.on_outcome(subsample, self.fits[number], outcome)
+        await self._split(items[len(outcomes) :], max(2, self.scheduler.idle))
+
+
+def _order(planned: PlannedFit) -> Order:
+    fit = planned.fit
+    return Order(_pickled(fit.method), fit.options, fit.weighted, fit.restarts, fit.seed, fit.timeout)

@@ -1,0 +1,43 @@
+"""Rough peak memory of each kind of task, in bytes. It decides what runs side by side, and what is skipped."""
+
+from collections.abc import Sequence
+
+from ..data.cells import Cells
+from .pipelines import Fit
+from .recipes import Call
+
+LIBRARY_BYTES_AN_EDGE = 250
+NATIVE_BYTES_AN_EDGE = 110
+
+
+def features_bytes(cells: Cells, steps: Sequence[Call]) -> float:
+    """Of running the steps."""
+    from_counts = cells.counts is not None and (not steps or steps[0].step.takes)
+    sparse = 10 * cells.counts.nnz if from_counts and cells.counts is not None else 0
+    return sparse + 2 * max((_dense_bytes(cells, call) for call in steps), default=0)
+
+
+def search_bytes(cells: Cells, steps: Sequence[Call], depth: int) -> float:
+    dense = [size for call in steps if (size := _dense_bytes(cells, call))]
+    values = dense[-1] if dense else 8 * (cells.counts.nnz if cells.counts is not None else 0)
+    return 2.5 * values + 24 * depth * cells.n_cells
+
+
+def fit_bytes(cells: Cells, fit: Fit) -> float:
+    """Of building the input and fitting it."""
+    recipe = fit.recipe
+    own = fit.method.memory(cells.n_cells) if fit.method.memory else 0
+    if recipe.builder is None:
+        return own or search_bytes(cells, recipe.steps, 0)
+    n_edges = cells.n_cells * (recipe.n_neighbors or 50) * (2 if recipe.builder.step.name == "snn" else 1)
+    return own + n_edges * (NATIVE_BYTES_AN_EDGE if fit.options.get("engine") == "native" else LIBRARY_BYTES_AN_EDGE)
+
+
+def reduce_bytes(n_labels: int) -> float:
+    return 20 * n_labels
+
+
+def _dense_bytes(cells: Cells, call: Call) -> int:
+    if call.step.gives == "residuals":
+        return 8 * cells.n_cells * min(len(cells.genes), call.options.get("n_genes", len(cells.genes)))
+    return 8 * cells.n_cells * (call.options.get("n_pcs") or 50) if call.step.gives == "embedding" else 0
