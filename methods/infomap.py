@@ -39,7 +39,7 @@ def infomap(
     import infomap as library
 
     result = library.run(network.derive(_to_infomap), seed=seed, two_level=two_level, markov_time=markov_time)
-    by_depth = [result.modules(level=depth) for depth in range(1, max(2, result.max_depth))]
+    by_depth = [result.modules(level=depth) for depth in range(1, max(2, result.num_levels))]
     found = [[modules.get(cell, 0) for cell in range(network.n_cells)] for modules in by_depth]
     return Clustering([_isolated_apart(network, level) for level in found], result.codelength)
 
