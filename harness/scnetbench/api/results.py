@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,14 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, known
+from ..rank.board import Board, boards_of
+from ..rank.caveats import caveats
+from ..rank.effects import COLUMNS as EFFECT_COLUMNS
 from ..rank.files import write_csv
-from ..rank.ranking import ranking_table
-from ..rank.runs import HIDDEN, grid_keys, runs_table, score_names
+from ..rank.overall import overall_table
+from ..rank.overlap import dice_table, type_table
+from ..rank.ranking import BOARD
+from ..rank.runs import HIDDEN, grid_keys, runs_table
 from ..store.reader import Store
 
 
@@ -29,6 +35,7 @@ class Results:
         self.store = store
         self.manifest = store.manifest(job)
         """The plan: the grid, the seed, library versions, data sets and pipelines."""
+        self._boards_by: dict[str | None, list[Board]] = {}
 
     @property
     def folder(self) -> Path:
@@ -45,8 +52,52 @@ class Results:
         return runs_table(self.store, self.manifest)
 
     def ranking(self, by: str | None = None) -> pd.DataFrame:
-        """A row for each pipeline, data set and label column. ``ranked_by`` names the column that orders them."""
-        return ranking_table(self.linked_runs, grid_keys(self.manifest), score_names(self.manifest), by)
+        """A row for each pipeline, data set and label column. ``ranked_by`` names the column that orders them.
+
+        ``score_low`` and ``score_high`` are that column's 95% interval. ``gap`` is the leader's score minus the
+        pipeline's, and ``corrected`` is on the leader's row alone.
+        """
+        return pd.concat([board.ranking for board in self._boards(by)], ignore_index=True)
+
+    def effects(self, by: str | None = None) -> pd.DataFrame:
+        """How much each choice changes the ranking score, or ``by``, between pipelines that differ in it alone."""
+        rows = [row for board in self._boards(by) for row in board.effects(grid_keys(self.manifest))]
+        return pd.DataFrame(rows, columns=EFFECT_COLUMNS)
+
+    def overall(self, by: str | None = None) -> pd.DataFrame:
+        """Each pipeline's mean score and mean rank over the data sets, and those that it ``missed``."""
+        boards = self._boards(by)
+        foremost = min(
+            boards, key=lambda board: (board.candidates.empty, not board.labels, not board.dataset["markers"])
+        )
+        return overall_table(pd.concat([board.order for board in boards]), foremost.by)
+
+    def caveats(self, by: str | None = None) -> list[str]:
+        """Sentences on what the ranking does not show."""
+        return caveats(self._boards(by))
+
+    def annotation_omega(self) -> pd.DataFrame:
+        """The ``omega`` of each ``dataset``'s ``labels`` themselves against the markers: a yardstick for the runs'."""
+        rows = [(board.dataset["name"], board.labels, board.annotation_omega) for board in self._boards()]
+        return pd.DataFrame(rows, columns=[*BOARD, "omega"]).dropna(ignore_index=True)
+
+    def type_scores(self, run: str = "top", labels: str | None = None) -> pd.DataFrame:
+        """By type: its ``size``, the ``cluster`` that matches it best, and their precision, recall and ``f1``."""
+        types = self.annotation(labels, self.row(run)["dataset"])
+        return type_table(self._groups(run)[types.notna().to_numpy()], types.dropna())
+
+    def dice(self, run: str = "top", other: str | None = None) -> pd.DataFrame:
+        """Dice coefficients of a run's clusters (rows) with another run's, or with a label column's types.
+
+        By default that is the first label column. Cells with no label are left out.
+        """
+        dataset = self.dataset(self.row(run)["dataset"])
+        if other is not None and other not in dataset["labels"] and re.fullmatch("top|[0-9a-f]+", other):
+            if self.row(other)["dataset"] != dataset["name"]:
+                raise InputError(f"Runs {run} and {other} are on different data sets, so they share no cells.")
+            return dice_table(self._groups(run), self._groups(other))
+        types = self.annotation(other, dataset["name"])
+        return dice_table(self._groups(run)[types.notna().to_numpy()], types.dropna())
 
     def labels(self, run: str = "top") -> pd.Series:
         """Each cell's cluster, numbered from 0 by decreasing size; -1 is unassigned."""
@@ -78,7 +129,11 @@ class Results:
     def annotation(self, labels: str | None = None, dataset: str | None = None) -> pd.Series:
         """A label column that runs were scored against; by default the first."""
         described = self.dataset(dataset)
-        name = known("label column", labels or next(iter(described["labels"]), None), described["labels"])
+        if not described["labels"]:
+            raise InputError(
+                f"{described['name']} has no labels. Run the job again with --labels; nothing is refitted."
+            )
+        name = known("label column", labels or next(iter(described["labels"])), described["labels"])
         stored = described["labels"][name]
         values = pd.Categorical.from_codes(self.store.array(stored["codes"]), stored["categories"])
         return pd.Series(values, self.cell_names(dataset), name=name)
@@ -107,24 +162,39 @@ class Results:
         export(self, runs or ["top"], Path(path).expanduser(), data)
 
     def write_tables(self) -> None:
-        """Write ``runs.csv`` and ``ranking.csv``."""
+        """Write ``runs.csv``, ``ranking.csv``, ``effects.csv``, and for several data sets ``overall.csv``."""
         write_csv(self.runs, self.folder / "runs.csv")
         write_csv(self.ranking(), self.folder / "ranking.csv")
+        write_csv(self.effects(), self.folder / "effects.csv")
+        if len(self.manifest["datasets"]) > 1:
+            write_csv(self.overall(), self.folder / "overall.csv")
+        else:
+            (self.folder / "overall.csv").unlink(missing_ok=True)  # An earlier job's.
+
+    def _repr_html_(self) -> str:
+        from ..report.page import notebook_html
+
+        return notebook_html(self)
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{count:,} {status}" for status, count in self.runs["status"].value_counts().items())
         return f"<Results in {self.folder}: {self.runs['pipeline'].nunique():,} pipelines; rows: {counts}>"
 
+    def _boards(self, by: str | None = None) -> list[Board]:
+        if by not in self._boards_by:
+            self._boards_by[by] = boards_of(self.store, self.manifest, self.linked_runs, by)
+        return self._boards_by[by]
+
     def _leader(self) -> pd.DataFrame:
         """The first pipeline's chosen run; or its best, if that is what it was ranked by."""
-        leader, runs = self.ranking().iloc[0], self.linked_runs
-        if pd.isna(leader[leader["ranked_by"]]):
+        candidates = self._boards()[0].candidates
+        if candidates.empty:
             raise InputError("Nothing ranks these pipelines, so there is no top run. Name a run by its id.")
-        if not leader["ranked_by"].endswith("_best"):
-            return runs[(runs["run"] == leader["run"]) & (runs["dataset"] == leader["dataset"])]
-        own = (runs["pipeline"] == leader["pipeline"]) & (runs["dataset"] == leader["dataset"])
-        own &= runs["labels"].isna() | (runs["labels"] == leader["labels"])
-        return runs[own].nlargest(1, leader["ranked_by"].removesuffix("_best"))
+        return candidates.head(1)[self.linked_runs.columns]
+
+    def _groups(self, run: str) -> pd.Series:
+        labels = self.labels(run)
+        return pd.Series(pd.Categorical.from_codes(labels, pd.RangeIndex(labels.max() + 1)), name="cluster")
 
     def _array(self, row: pd.Series, column: str) -> Any:
         if pd.isna(row[column]):

@@ -10,11 +10,23 @@ from .agreement import Codes
 
 def pairs_sharing(groups: Codes, membership: NDArray[np.bool_]) -> tuple[int, int]:
     """Among the pairs of cells in the same group: how many share no community, and how many exactly one."""
-    membership = np.ascontiguousarray(membership)
-    salts = np.array([derived_seed(community) for community in range(membership.shape[1])], np.int64)
-    order = np.argsort(_sort_keys(groups, membership, salts))
-    none, one = _count(membership[order], np.append(0, np.bincount(groups).cumsum()))
+    order = _order(groups, membership)
+    none, one = _count(membership[order], np.bincount(groups)).sum(axis=1)
     return int(none), int(one)
+
+
+def partners_sharing(groups: Codes, membership: NDArray[np.bool_]) -> Codes:
+    """Two rows: how many others in each cell's group share no community with it, and how many exactly one."""
+    order, sizes = _order(groups, membership), np.bincount(groups)
+    partners = np.empty((2, len(groups)), np.int64)
+    partners[:, order] = _count(membership[order], sizes)
+    partners[:, order[::-1]] += _count(membership[order[::-1]], sizes[::-1].copy())
+    return partners
+
+
+def _order(groups: Codes, membership: NDArray[np.bool_]) -> Codes:
+    salts = np.array([derived_seed(community) for community in range(membership.shape[1])], np.int64)
+    return np.argsort(_sort_keys(groups, np.ascontiguousarray(membership), salts))
 
 
 @kernel
@@ -30,14 +42,15 @@ def _sort_keys(groups: Codes, membership: NDArray[np.bool_], salts: Codes) -> Co
 
 
 @kernel
-def _count(membership: NDArray[np.bool_], starts: Codes) -> tuple[int, int]:
+def _count(membership: NDArray[np.bool_], sizes: Codes) -> Codes:
+    """For cells in order of group: how many earlier ones of the group share no community with each, and one."""
     n_cells, n_communities = membership.shape
     members = np.zeros((n_communities, n_cells // 64 + 1), np.uint64)
     once, twice = np.empty(members.shape[1], np.uint64), np.empty(members.shape[1], np.uint64)
-    none = one = 0
-    for group in range(len(starts) - 1):
+    counts, end = np.empty((2, n_cells), np.int64), 0
+    for group_size in sizes:
         # Each run of equal cells is compared with the cells before it, and then joins them.
-        first, cell, end = starts[group], starts[group], starts[group + 1]
+        first, cell, end = end, end, end + group_size
         while cell < end:
             run = 1
             while cell + run < end and _same(membership, cell, cell + run):
@@ -55,9 +68,9 @@ def _count(membership: NDArray[np.bool_], starts: Codes) -> tuple[int, int]:
             for word in range(words):
                 some += popcount(once[word])
                 several += popcount(twice[word])
-            within = run * (run - 1) // 2
-            none += run * (cell - first - some) + within * (size == 0)
-            one += run * (some - several) + within * (size == 1)
+            for earlier in range(run):
+                counts[0, cell + earlier] = cell - first - some + earlier * (size == 0)
+                counts[1, cell + earlier] = some - several + earlier * (size == 1)
             for place in range(cell - first, cell - first + run):
                 for community in range(n_communities):
                     members[community, place >> 6] |= np.uint64(membership[cell, community]) << np.uint64(place & 63)
@@ -65,7 +78,7 @@ def _count(membership: NDArray[np.bool_], starts: Codes) -> tuple[int, int]:
         for community in range(n_communities):
             for word in range((end - first + 63) // 64):
                 members[community, word] = 0
-    return none, one
+    return counts
 
 
 @kernel
