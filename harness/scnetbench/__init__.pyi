@@ -1,4 +1,5 @@
 from . import native as native
+from . import pl as pl
 from .api.arrays import cluster as cluster
 from .api.arrays import coclustering_silhouette as coclustering_silhouette
 from .api.arrays import neighbors as neighbors

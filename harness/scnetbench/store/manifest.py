@@ -10,6 +10,7 @@ import numpy as np
 from ..digests import array_digest, digest
 from ..partition import canonical
 from ..plan.job import Entry, Job, Work, scheme_key
+from .sketch import file_sketch
 from .writer import Writer
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ def _dataset(work: Work, store: Writer) -> dict[str, Any]:
         "names": store.add_array(names),
         "rows": None if dataset.rows is None else store.add_array(dataset.rows),
         "batch": None if dataset.cells.batch is None else store.add_array(dataset.cells.batch),
+        "sketch": file_sketch(dataset.cells, work.identity, store),
         "labels": {
             name: {
                 "codes": store.add_array(labels.codes),

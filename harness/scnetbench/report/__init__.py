@@ -1,0 +1,1 @@
+"""``report.html``: the answer, the ranking and the figures of ``pl``, in one file that works offline."""
