@@ -52,7 +52,7 @@ def export(results: Results, runs: Sequence[str], path: Path, data: str | Path |
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.suffix.lower() == ".csv":
-            clusters = {column: results.labels(run).to_numpy() for column, run in columns.items()}
+            clusters = {column: _as_scored(results.labels(run).to_numpy()) for column, run in columns.items()}
             write_csv(pd.DataFrame({"cell": names, **clusters}), path)
         else:
             with replacing(path) as draft:
@@ -66,6 +66,11 @@ def check_target(path: Path) -> None:
         raise InputError(f"Clusters are exported to a .csv or .h5ad file, not to {path}.")
     if path.exists():
         raise InputError(f"{path} exists, and is never overwritten. Name a new file, or delete it first.")
+
+
+def _as_scored(labels: Any) -> Any:
+    """Unassigned cells become -1, -2 and so on, so that any tool scores each as a cluster of its own."""
+    return np.where(labels < 0, -np.cumsum(labels < 0), labels)
 
 
 def _annotated(results: Results, columns: dict[str, str], source: str | Path | None, names: pd.Index) -> AnnData:

@@ -57,16 +57,16 @@ class Results:
         ``score_low`` and ``score_high`` are that column's 95% interval. ``gap`` is the leader's score minus the
         pipeline's, and ``corrected`` is on the leader's row alone.
         """
-        return pd.concat([board.ranking for board in self._boards(by)], ignore_index=True)
+        return pd.concat([board.ranking for board in self.boards(by)], ignore_index=True)
 
     def effects(self, by: str | None = None) -> pd.DataFrame:
         """How much each choice changes the ranking score, or ``by``, between pipelines that differ in it alone."""
-        rows = [row for board in self._boards(by) for row in board.effects(grid_keys(self.manifest))]
+        rows = [row for board in self.boards(by) for row in board.effects(grid_keys(self.manifest))]
         return pd.DataFrame(rows, columns=EFFECT_COLUMNS)
 
     def overall(self, by: str | None = None) -> pd.DataFrame:
         """Each pipeline's mean score and mean rank over the data sets, and those that it ``missed``."""
-        boards = self._boards(by)
+        boards = self.boards(by)
         foremost = min(
             boards, key=lambda board: (board.candidates.empty, not board.labels, not board.dataset["markers"])
         )
@@ -74,11 +74,11 @@ class Results:
 
     def caveats(self, by: str | None = None) -> list[str]:
         """Sentences on what the ranking does not show."""
-        return caveats(self._boards(by))
+        return caveats(self.boards(by))
 
     def annotation_omega(self) -> pd.DataFrame:
         """The ``omega`` of each ``dataset``'s ``labels`` themselves against the markers: a yardstick for the runs'."""
-        rows = [(board.dataset["name"], board.labels, board.annotation_omega) for board in self._boards()]
+        rows = [(board.dataset["name"], board.labels, board.annotation_omega) for board in self.boards()]
         return pd.DataFrame(rows, columns=[*BOARD, "omega"]).dropna(ignore_index=True)
 
     def type_scores(self, run: str = "top", labels: str | None = None) -> pd.DataFrame:
@@ -180,14 +180,15 @@ class Results:
         counts = ", ".join(f"{count:,} {status}" for status, count in self.runs["status"].value_counts().items())
         return f"<Results in {self.folder}: {self.runs['pipeline'].nunique():,} pipelines; rows: {counts}>"
 
-    def _boards(self, by: str | None = None) -> list[Board]:
+    def boards(self, by: str | None = None) -> list[Board]:
+        """The ranking in its parts: one for each data set and label column."""
         if by not in self._boards_by:
             self._boards_by[by] = boards_of(self.store, self.manifest, self.linked_runs, by)
         return self._boards_by[by]
 
     def _leader(self) -> pd.DataFrame:
         """The first pipeline's chosen run; or its best, if that is what it was ranked by."""
-        candidates = self._boards()[0].candidates
+        candidates = self.boards()[0].candidates
         if candidates.empty:
             raise InputError("Nothing ranks these pipelines, so there is no top run. Name a run by its id.")
         return candidates.head(1)[self.linked_runs.columns]

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 import sys
+import textwrap
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -12,65 +14,76 @@ if TYPE_CHECKING:
     from ..api.results import Results
 
 MOST_PROBLEMS_SHOWN = 8
+WIDTH_OF_A_FILE = 200
+GAP = 2
+PROSE = ("pipeline", "summary", "options", "missed", "choice", "type")
+"""The columns that may wrap."""
 RANKED_BY = {
     "chosen": "the score of the setting that was chosen without labels",
-    "best": "the best score over all settings, which takes the labels to find",
+    "best": "the best score over all settings",
     "robustness": "how well the chosen clusters survive subsampling",
 }
+
+
+def screen_width() -> int:
+    return shutil.get_terminal_size((WIDTH_OF_A_FILE, 0)).columns
+
+
+def printable(text: str) -> str:
+    """One line, with no control character for a terminal to obey."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
 def as_text(value: Any) -> str:
     import pandas as pd
 
-    return "" if pd.isna(value) else f"{value:.3f}" if isinstance(value, float) else str(value)
+    return "" if pd.isna(value) else f"{value:z.3f}" if isinstance(value, float) else printable(str(value))
+
+
+def print_text(text: str, indent: str = "") -> None:
+    print(textwrap.fill(printable(text), screen_width(), subsequent_indent=indent, break_on_hyphens=False))
 
 
 def print_table(table: pd.DataFrame) -> None:
-    """Numbers keep their digits; long text wraps."""
+    """Long text wraps. Nothing is cut off, even if that takes more than the screen's width."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0))
+    gap = GAP if _width(table, lines=2) <= screen_width() else 1
+    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, gap - 1, 0, 0))
     for name, values in table.items():
-        is_prose = name in ("pipeline", "summary", "options")
-        grid.add_column(
-            Text(str(name)),
-            justify="right" if values.dtype.kind in "fiu" else "left",
-            no_wrap=not is_prose,
-            overflow="fold",
-        )
+        justify: Any = "right" if values.dtype.kind in "fiu" else "left"
+        grid.add_column(Text(as_text(name)), justify=justify, no_wrap=name not in PROSE, overflow="fold")
     for row in table.astype(object).itertuples(index=False):
         grid.add_row(*(Text(as_text(value)) for value in row))
-    Console(width=max(100, shutil.get_terminal_size().columns) if sys.stdout.isatty() else 200).print(grid)
+    Console(width=max(screen_width(), _width(table, lines=sys.maxsize, gap=gap))).print(grid)
 
 
-def brief(ranking: pd.DataFrame) -> pd.DataFrame:
-    """The columns that fit a screen or a page."""
-    wanted = [
-        "rank",
-        "pipeline",
-        "setting",
-        "n_clusters",
-        "robustness",
-        "ari_chosen",
-        "ari_best",
-        "omega_chosen",
-        "tries",
-    ]
-    table = ranking.assign(setting=[_setting(*each) for each in zip(ranking["setting"], ranking["level"], strict=True)])
-    table = table[list(dict.fromkeys([*wanted, *ranking["ranked_by"], "run"]))]
-    return table.loc[:, (table.notna() & (table.astype(str) != "")).any()]
+def print_ranking(results: Results, top: int, by: str | None = None) -> None:
+    """The top of each board, with as many columns as fit; then the overall ranking and the caveats."""
+    from .tables import leaders, marked, optional_columns, overall
 
-
-def print_ranking(ranking: pd.DataFrame, top: int) -> None:
-    for (dataset, labels), board in ranking.groupby(["dataset", "labels"], sort=False, dropna=False):
-        by = board["ranked_by"].iloc[0]
-        against = f", against {labels}" if isinstance(labels, str) else ""
-        print(f"\n{dataset}{against}: the first {min(top, len(board))} of {len(board):,} pipelines")
-        print(f"Ranked by {by}: {RANKED_BY[by.rpartition('_')[2]]}.\n")
-        print_table(brief(board.head(top)))
+    for ranking in (board.ranking for board in results.boards(by)):
+        first = ranking.iloc[0]
+        against = f", against {first['labels']}" if isinstance(first["labels"], str) else ""
+        meaning = RANKED_BY.get(first["ranked_by"].rpartition("_")[2], "a measure that needs no labels")
+        print()
+        print_text(f"{first['dataset']}{against}: the first {min(top, len(ranking))} of {len(ranking):,} pipelines")
+        print_text(f"Ranked by {first['ranked_by']}: {meaning}.")
+        print()
+        table = _fitted(marked(leaders(ranking.head(top), results.runs)), optional_columns(first["ranked_by"]))
+        print_table(table)
+        print()
+        for line in _legend(ranking, table):
+            print_text(line, "  ")
+    if len(results.manifest["datasets"]) > 1:
+        print("\nOver all data sets\n")
+        print_table(overall(results.overall(by).head(top)))
+        print()
+    for sentence in results.caveats(by):
+        print_text(f"Note: {sentence}", "  ")
 
 
 def print_problems(results: Results) -> bool:
@@ -84,8 +97,36 @@ def print_problems(results: Results) -> bool:
     return bool(runs["status"].isin(["error", "timeout"]).any())
 
 
-def _setting(value: Any, level: Any) -> str:
-    import pandas as pd
+def _legend(ranking: pd.DataFrame, shown: pd.DataFrame) -> list[str]:
+    first, lines = ranking.iloc[0], []
+    if ranking["tied"].sum() > 1:
+        lines.append(f"* Tied with the leader: {ranking['tied'].sum():,} pipelines in all.")
+    elif ranking["tied"].count() > 1:
+        lines.append("* No other pipeline is tied with the leader.")
+    if "setting" in shown and shown["setting"].str.endswith("!").any():
+        lines.append("! At the edge of the grid.")
+    if ranking["corrected"].notna().any():
+        scores = f"{first[first['ranked_by']]:z.3f} is {first['corrected']:z.3f}"
+        lines.append(f"Corrected for having been picked as the highest, the leader's {scores}.")
+    return lines
 
-    parts = [] if pd.isna(value) else [f"{value:g}" if isinstance(value, float) else str(value)]
-    return " ".join(parts + ([f"level {level}"] if pd.notna(level) and level > 1 else []))
+
+def _fitted(table: pd.DataFrame, optional: list[str]) -> pd.DataFrame:
+    """Drop optional columns, the last first, until a row fits on one line; or if it never would, on two."""
+    optional = [column for column in optional if column in table]
+    lines = 1 if _width(table.drop(columns=optional), lines=1) <= screen_width() else 2
+    while optional and _width(table, lines) > screen_width():
+        table = table.drop(columns=optional.pop())
+    return table
+
+
+def _width(table: pd.DataFrame, lines: int, gap: int = GAP) -> int:
+    """About how wide a table is if its prose may take so many lines."""
+    from rich.cells import cell_len
+
+    widths = []
+    for name, values in table.astype(object).items():
+        texts = [as_text(value) for value in (name, *values)]
+        whole, word = (max(map(cell_len, each)) for each in (texts, " ".join(texts).split()))
+        widths.append(min(whole, max(word, round(1.3 * whole / lines))) if name in PROSE else whole)
+    return sum(widths) + gap * (len(widths) - 1)

@@ -17,6 +17,8 @@ RESERVED_COLUMNS = (
     *("run", "rank", "dataset", "labels", "pipeline", "method", "engine", "level", "seed", "setting", "status"),
     *("message", "n_clusters", "n_scored", "objective", "ari", "omega", "robustness", "chosen", "seconds", "tries"),
     *("restarts", "subsamples", "unassigned", "degenerate", "granularity", "fit", "partition", "scheme", "interval"),
+    *("contest", "fineness", "clusters", "cells", "coclustering", "score", "place", "variance", "network"),
+    *("partitions", "regret", "gap", "tied", "corrected", "plateau"),
 )
 """A method's option with one of these names, or a network key's, gets the column ``method.option``."""
 

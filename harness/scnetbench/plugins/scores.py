@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
-from ..errors import unknown
+from ..errors import InputError, unknown
 from .registry import Function, Plugin, Registry
 
 Reference: TypeAlias = Literal["labels", "markers", "batch"]
@@ -45,7 +45,20 @@ def score(
 
     def register(function: Function) -> Function:
         label = name or function.__name__
-        SCORES.add(Score(name=label, function=function, requires=tuple(requires), against=against, default=default))
+        plugin = Score(name=label, function=function, requires=tuple(requires), against=against, default=default)
+        if not plugin.built_in:
+            _check_name(label)
+        SCORES.add(plugin)
         return function
 
     return register
+
+
+def _check_name(name: str) -> None:
+    from ..plan.names import RESERVED_COLUMNS
+    from ..plan.networks import network_keys
+    from .methods import METHODS
+
+    options = (option for method in METHODS.all().values() for option in method.options)
+    if name in (*RESERVED_COLUMNS, *network_keys(), *options):
+        raise InputError(f"The tables have a column {name!r} already. Give the score another name.")

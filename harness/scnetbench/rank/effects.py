@@ -12,7 +12,7 @@ from .uncertainty import ALPHA
 
 COLUMNS = [
     *("dataset", "labels", "key", "value", "baseline", "given", "effect", "low", "high", "n_pairs", "n_networks"),
-    *("seed_noise", "score"),
+    *("seed_noise", "score", "includes"),
 ]
 NOT_CHOICES = ("preset", "subsamples")
 OFF = ("none", "false")
@@ -28,8 +28,7 @@ def effect_rows(runs: pd.DataFrame, counted: pd.DataFrame, keys: list[str]) -> l
     pipelines = choices.join(measures, how="inner").assign(partitions=hashes.groupby(runs["pipeline"]).sum())
     rows = []
     for key in choices:
-        for value, baseline, pairs in _contrasts(pipelines, list(choices), key):
-            contrast = {"key": key, "value": value, "baseline": baseline}
+        for contrast, pairs in _contrasts(pipelines, list(choices), key):
             rows += [contrast | {"given": given} | _summary(part) for given, part in [("", pairs), *_splits(pairs)]]
     return rows
 
@@ -42,19 +41,21 @@ def _choices(runs: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     return table.map(lambda value: str(value).lower() if isinstance(value, bool) else str(value), na_action="ignore")
 
 
-def _contrasts(pipelines: pd.DataFrame, keys: list[str], key: str) -> Iterator[tuple[str, str, pd.DataFrame]]:
+def _contrasts(pipelines: pd.DataFrame, keys: list[str], key: str) -> Iterator[tuple[dict[str, str], pd.DataFrame]]:
     """Each value against the first that it has pairs with: the step switched off, else the most used value."""
     sides = dict(list(pipelines.groupby(key, sort=False)))
     values = sorted(sides, key=lambda value: (value not in OFF, -len(sides[value])))
     for place, value in enumerate(values):
         for baseline in values[:place]:
+            contrast = {"key": key, "value": value, "baseline": baseline, "includes": ""}
             pairs = _pairs(sides[value], sides[baseline], keys, key)
-            if pairs.empty and key == "reduce":
-                pairs = _pairs(*(_without_implied_scale(sides[each]) for each in (value, baseline)), keys, key)
+            if pairs.empty and key == "reduce" and "scale" in keys:
+                contrast["includes"] = "scale"
+                pairs = _pairs(_without_implied_scale(sides[value]), _without_implied_scale(sides[baseline]), keys, key)
             # A step that left every partition as it was changed nothing, and equivalent networks count once.
             changed = pairs[pairs["partitions"] != pairs["partitions_0"]]
             if len(changed):
-                yield value, baseline, changed.drop_duplicates(["partitions", "partitions_0"])
+                yield contrast, changed.drop_duplicates(["partitions", "partitions_0"])
             if len(pairs):
                 break
 
@@ -74,8 +75,6 @@ def _pairs(first: pd.DataFrame, second: pd.DataFrame, keys: list[str], key: str)
 
 def _without_implied_scale(side: pd.DataFrame) -> pd.DataFrame:
     """Unless a grid says otherwise, genes are scaled exactly when they are reduced, as a part of that choice."""
-    if "scale" not in side:
-        return side
     return side[side["scale"].isna() | ((side["scale"] == "false") == (side["reduce"] == "none"))].assign(scale=None)
 
 

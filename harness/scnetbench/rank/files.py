@@ -9,6 +9,12 @@ import pandas as pd
 from tabulate import tabulate
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {character: f"{{{character}}}" for character in "[]*"}  # At the start of a row, they would be options of its end.
+    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+)
 
 
 @contextmanager
@@ -39,11 +45,19 @@ def _as_text(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
 
 
-def markdown_text(table: pd.DataFrame) -> str:
-    """A table of text, with nothing in it read as markup."""
-    cells = table.map(lambda text: re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(text.split())))
-    return tabulate(cells.to_numpy().tolist(), list(table), "github", disable_numparse=True)
+def markdown_text(table: pd.DataFrame, title: str) -> str:
+    """A table of text under its title, with nothing in either read as markup."""
+    rows = table.map(_not_markdown).to_numpy().tolist()
+    return f"{_not_markdown(title)}\n\n{tabulate(rows, list(table), 'github', disable_numparse=True)}"
 
 
-def latex_text(table: pd.DataFrame) -> str:
-    return tabulate(table.to_numpy().tolist(), list(table), "latex_booktabs", disable_numparse=True)
+def latex_text(table: pd.DataFrame, title: str) -> str:
+    """A booktabs table of text, after its title as a comment."""
+    rows = [" & ".join(text.translate(LATEX) for text in row) + r" \\" for row in [table.columns, *table.to_numpy()]]
+    start = [f"% {title}", rf"\begin{{tabular}}{{{'l' * table.shape[1]}}}", r"\toprule", rows[0], r"\midrule"]
+    return "\n".join([*start, *rows[1:], r"\bottomrule", r"\end{tabular}"])
+
+
+def _not_markdown(text: str) -> str:
+    """An underscore inside a word is no markup, and stays readable."""
+    return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)

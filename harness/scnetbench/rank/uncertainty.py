@@ -57,7 +57,7 @@ def uncertainty(candidates: pd.DataFrame, influence: Influences) -> pd.DataFrame
     by_pipeline = _entries(candidates)
     entries = list(dict.fromkeys(by_pipeline.values()))  # Pipelines with the same partitions are one comparison.
     leader = Estimate.of(entries[0], influence)
-    rows = [(leader.score, leader.seed_variance, *leader.error, 0, 1)]
+    rows = [(leader.score, leader.seed_variance, *leader.error, 0.0, 1.0)]
     for entry in entries[1:]:
         own = Estimate.of(entry, influence)
         rows.append((own.score, own.seed_variance, *own.error, *_error(leader.cells - own.cells, leader, own)))
