@@ -9,12 +9,25 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from ..rank.runs import score_names
-from .style import BLUE, FAINT, GREY, INK, RED, NothingToDraw, jitter, legend, method_color, panels, styled, wrapped
+from .style import (
+    BLUE,
+    FAINT,
+    GREY,
+    INK,
+    RED,
+    SILHOUETTE_COLORS,
+    NothingToDraw,
+    jitter,
+    legend,
+    method_color,
+    panels,
+    styled,
+    wrapped,
+)
 from .views import RunView, score_title
 
 if TYPE_CHECKING:
@@ -101,15 +114,12 @@ def tree(results: Results, run: str = "top") -> Figure:
 
     figure, [axes] = panels(height=0.8 + 0.55 * len(table))
     axes.add_collection(LineCollection(lines, linewidths=widths, colors="#b5b5b5", zorder=1))
-    scale = Normalize(-1, 1)
     for depth, row in enumerate(table.itertuples()):
         scored = pd.notna(row.clusters)
-        colors = (
-            {"c": results.store.array(row.clusters), "cmap": "cividis_r", "norm": scale} if scored else {"c": FAINT}
-        )
+        colors = {"c": results.store.array(row.clusters), **SILHOUETTE_COLORS} if scored else {"c": FAINT}
         dots = axes.scatter(places[depth], [depth] * len(places[depth]), 12 + 800 * sizes[depth], ec="white", **colors)
         if scored and len(figure.axes) == 1:
-            figure.colorbar(dots, shrink=0.7, label="Silhouette")
+            figure.colorbar(dots, shrink=0.7, extend="min", label="Silhouette")
         if row.chosen:
             axes.axhspan(depth - 0.35, depth + 0.35, color=CHOSEN_BAND, zorder=0)
     names = [f"{row.name} ({row.n_clusters}){', chosen' if row.chosen else ''}" for row in table.itertuples()]
@@ -129,7 +139,7 @@ def _spread(order: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 def _axis_name(shown: RunView, table: pd.DataFrame) -> str:
     parts = [shown.row["granularity"]] if table["setting"].notna().any() else []
-    parts += ["level"] if table["name"].str.contains(r"L\d+$").any() else []
+    parts += ["level L"] if table["name"].str.contains(r"L\d+$").any() else []
     return f"{' and '.join(parts)} (clusters)"
 
 

@@ -149,7 +149,7 @@ def _heatmap(table: pd.DataFrame, title: str, unit: str, across: str, down: str,
     image = axes.imshow(table, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none")
     if (width - margin) / n_columns > 0.3:
         for (row, column), value in np.ndenumerate(table.to_numpy()):
-            if value >= 0.05:
+            if value >= 0.005 or unit == "F1":
                 color = "white" if value > 0.6 else INK
                 axes.text(column, row, f"{value:.2f}", ha="center", va="center", size=7, color=color, in_layout=False)
     step = -(-n_columns // 30)

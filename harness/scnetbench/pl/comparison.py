@@ -75,7 +75,8 @@ def granularity(results: Results, *, dataset: str | None = None, labels: str | N
         lines = [curve.dropna().reset_index().to_numpy(float) for _, curve in shown.iterrows()]
         panel.add_collection(LineCollection(lines, colors=color, alpha=0.22, linewidths=0.8))
         panel.plot(curves.iloc[0].dropna(), "o-", color=color, lw=2, ms=4)
-        panel.plot(curves.median(), "--", color=INK, lw=1)
+        if len(curves) > 2:
+            panel.plot(curves.median(), "--", color=INK, lw=1)
         panel.set(title=method, xlabel=key, xscale="log" if values.min() > 0 else "linear")
         ticks = values[:: -(-len(values) // MOST_TICKS)]
         panel.set_xticks(ticks, map(value_text, ticks))

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .layout import Layout, layout_of
-from .style import FAINT, GREY, clipped, dot, group_colors, legend, panels, styled, wrapped
+from .style import FAINT, GREY, SILHOUETTE_COLORS, clipped, dot, group_colors, legend, panels, styled, wrapped
 from .views import BoardView, RunView, score_title
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ MOST_METHODS = 8
 
 @styled
 def method_clusters(results: Results, *, dataset: str | None = None, labels: str | None = None) -> Figure:
-    """The cells, coloured by their labels and by the clusters of each method's leading pipeline."""
+    """The cells, coloured by their labels and by each method's leading pipeline. Grey cells are in no group."""
     board = BoardView.of(results, dataset, labels)
     leaders = board.ranked.drop_duplicates("method").head(MOST_METHODS)
     layout, count = layout_of(results, board.dataset), len(leaders) + bool(board.labels)
@@ -47,8 +47,8 @@ def cells(results: Results, run: str = "top") -> Figure:
     _groups(axes[0], layout, results.labels(shown.id).to_numpy(), f"{shown.row['n_clusters']:,} clusters")
     if subsampled:
         values = results.silhouettes(shown.id).to_numpy()[layout.rows]
-        dots = _scatter(axes[1], layout, values, "Silhouette", cmap="cividis_r", vmin=-1, vmax=1)
-        figure.colorbar(dots, shrink=0.6)
+        dots = _scatter(axes[1], layout, values, "Silhouette", **SILHOUETTE_COLORS)
+        figure.colorbar(dots, shrink=0.6, extend="min")
     figure.suptitle(wrapped(shown.title, 120 if subsampled else 70), x=0.005, ha="left")
     figure.supxlabel(layout.note, color=GREY, x=0.005, ha="left", fontsize=7.5)
     return figure
@@ -66,7 +66,7 @@ def _groups(axes: Axes, layout: Layout, codes: Any, title: str) -> None:
     codes = codes[layout.rows].astype(int)
     _scatter(axes, layout, group_colors(codes), title)
     present, sizes = np.unique(codes[codes >= 0], return_counts=True)
-    box = {"boxstyle": "round,pad=0.12", "facecolor": "white", "alpha": 0.7, "linewidth": 0}
+    box = {"boxstyle": "round,pad=0.12", "facecolor": "white", "alpha": 0.85, "linewidth": 0}
     for code in present[np.argsort(-sizes, kind="stable")[:MOST_NUMBERED]]:
         points = layout.points[codes == code]
         x, y = points[np.abs(points - np.median(points, axis=0)).sum(axis=1).argmin()]

@@ -31,6 +31,7 @@ OTHER_COLORS = ["#882255", "#999933", "#44aa99", "#aa4499", "#117733", "#cc6677"
 GROUP_COLORS = np.array([*METHOD_COLORS.values()][:-1] + OTHER_COLORS)[
     [0, 5, 3, 2, 1, 4, 6, 8, 7, 9, 13, 10, 11, 12, 14]
 ]
+SILHOUETTE_COLORS: dict[str, Any] = {"cmap": "cividis_r", "vmin": 0, "vmax": 1}
 WIDTH = 9.0
 STYLE: dict[str, Any] = {
     "text.parse_math": False,  # A cell type called $x$ is text.

@@ -11,7 +11,7 @@ import pandas as pd
 from ..errors import known
 from ..rank.board import Board
 from ..rank.ranking import score_of
-from ..rank.runs import grid_keys
+from ..rank.runs import FIRST_KEYS, grid_keys
 from .style import NothingToDraw
 
 if TYPE_CHECKING:
@@ -63,11 +63,13 @@ class BoardView:
         """The choices in which pipelines differ."""
         settings = set(self.ranking["granularity"].dropna())
         keys = [key for key in grid_keys(self.results.manifest) if key not in {*settings, "subsamples"}]
-        return ["method", *(key for key in keys if self.ranking[key].nunique() > 1)]
+        # A method's own option is no choice where it only tells one method's default from another's.
+        counts, within_method = self.ranking[keys].nunique(), self.ranking.groupby("method")[keys].nunique().max()
+        return ["method", *(key for key in keys if (counts if key in FIRST_KEYS else within_method)[key] > 1)]
 
 
 def board_views(results: Results) -> list[BoardView]:
-    return [BoardView(results, board) for board in results._boards()]
+    return [BoardView(results, board) for board in results.boards()]
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,7 @@ class RunView:
         runs = self.board.runs
         runs = runs[(runs["contest"] == self.row["contest"]) & runs["level"].notna()].sort_values(["fineness", "level"])
         nested = (runs["level"] > 1).any() or runs["setting"].isna().all()
+        runs = runs.sort_values("n_clusters", kind="stable") if nested else runs
         levels = runs["level"].map(lambda level: f"L{level}" if nested else "")
         return runs.assign(name=(runs["setting"].map(value_text) + " " + levels).str.strip())
 
@@ -125,4 +128,4 @@ def score_title(column: str) -> str:
     score, _, which = column.rpartition("_")
     if which in ("chosen", "best"):
         return f"{score_title(score)} at the {which} setting"
-    return SCORE_NAMES.get(column, column.capitalize())
+    return SCORE_NAMES.get(column, column.replace("_", " ").capitalize())

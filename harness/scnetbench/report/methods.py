@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Any
 
 from ..data.wording import counted
@@ -12,11 +13,13 @@ from ..plugins.steps import STEPS
 if TYPE_CHECKING:
     from ..api.results import Results
 
+LONG_HASH = r"([0-9a-f]{8})[0-9a-f]{24,}"
+
 
 def methods_paragraph(results: Results) -> str:
     manifest, runs = results.manifest, results.runs
     fitted = runs[runs["level"].notna()].drop_duplicates(["dataset", "run"])
-    versions = {name: version for name, version in manifest["versions"].items() if version}
+    versions = {name: re.sub(LONG_HASH, r"\1", version) for name, version in manifest["versions"].items() if version}
     data = _listed([f"{each['name']} ({counted(each['n_cells'], 'cell')})" for each in manifest["datasets"]])
     sentences = [
         f"We compared {counted(fitted['pipeline'].nunique(), 'clustering pipeline')}, in {counted(len(fitted), 'run')},"
@@ -41,7 +44,7 @@ def methods_paragraph(results: Results) -> str:
         sentences.append("Agreement with marker genes was scored by the Omega index (Collins and Dent 1988).")
     seeds = [str(seed) for seed in sorted(runs["seed"].dropna().unique())] or [str(manifest["seed"])]
     sentences.append(f"The {'seed was' if len(seeds) == 1 else 'seeds were'} {_listed(seeds)}.")
-    sentences.append(f"Libraries: {', '.join(f'{name} {version}' for name, version in versions.items())}.")
+    sentences.append(f"Libraries: {'; '.join(f'{name} {version}' for name, version in versions.items())}.")
     return " ".join(sentences)
 
 

@@ -38,7 +38,7 @@ def ranking_rows(board: BoardView, most: int) -> pd.DataFrame:
         setting=[setting_phrase(row) for row in shown.to_dict("records")],
         n_clusters=shown["n_clusters"],
         score=ranking[board.by],
-        interval=[f"{low:.3f} to {high:.3f}" if pd.notna(low) else "" for low, high in ends],
+        interval=[f"{low:.2f} to {high:.2f}" if pd.notna(low) else "" for low, high in ends],
         tied=ranking["tied"].map({True: "yes"}),
         edge=["both" if chosen and best else "chosen" if chosen else "best" if best else "" for chosen, best in edges],
     ).set_index(board.shown_run)
@@ -49,9 +49,16 @@ def ranking_rows(board: BoardView, most: int) -> pd.DataFrame:
 
 def headings(board: BoardView, table: pd.DataFrame) -> list[dict[str, Any]]:
     score = score_title(board.by).replace(" at the", ",").removesuffix(" setting")
+    own_omega = board.ranking["annotation_omega"].iloc[0]
+    yardstick = f" The labels themselves reach {own_omega:.3f}." if pd.notna(own_omega) else ""
     return [
-        {"name": name, "title": COLUMNS[name][0] or score, "help": COLUMNS[name][1], "decimal": values.dtype == float}
-        for name, values in table.items()
+        {
+            "name": name,
+            "title": COLUMNS[name][0] or score,
+            "help": COLUMNS[name][1] + yardstick * name.startswith("omega"),
+            "decimal": table[name].dtype == float,
+        }
+        for name in table.columns
     ]
 
 

@@ -41,6 +41,7 @@ function openBoard(board) {
       render: { display: (value) => (value === null ? "" : decimal ? value.toFixed(3) : DataTable.util.escapeHtml(String(value))) },
     })),
     order: [],
+    autoWidth: false,
     select: { style: "single", toggleable: false, info: false },
     layout: { topStart: "search", topEnd: "pageLength" },
     language: { entries: { _: "pipelines", 1: "pipeline" } },
@@ -50,6 +51,7 @@ function openBoard(board) {
   table.on("select", (event, api, type, [index]) => {
     selected = [runOf(rows[index]), titleOf(rows[index])];
     showRun(board, ...selected);
+    one("#selected").scrollIntoView({ block: "nearest", behavior: "smooth" });
   });
 
   const place = root.querySelector(".filters");
