@@ -27,6 +27,7 @@ def _peak_bytes(n_cells: int) -> float:
     requires=["scipy"],
     engine="native",
     memory=_peak_bytes,
+    shares_work=True,
 )
 def wgcna(
     embedding: NDArray[np.floating],

@@ -4,7 +4,9 @@ from .api.arrays import cluster as cluster
 from .api.arrays import coclustering_silhouette as coclustering_silhouette
 from .api.arrays import neighbors as neighbors
 from .api.arrays import omega as omega
+from .api.check import check as check
 from .api.choose import choose as choose
+from .api.estimate import estimate as estimate
 from .api.results import Results as Results
 from .api.results import load as load
 from .api.run import run as run

@@ -30,6 +30,10 @@ class Failure(Exception):
         return cls("error", f"{type(error).__name__}: {error}".removesuffix(": ")[:2000])
 
 
+class Crash(Failure):
+    """The worker died, perhaps through no fault of its task."""
+
+
 def unknown(what: str, name: object, valid: Iterable[object]) -> InputError:
     """The error for a mistyped name: it suggests the closest valid one and lists them all."""
     names = [str(each) for each in valid]

@@ -12,8 +12,8 @@ from scipy.linalg import block_diag
 
 from scnetbench import Network, Program, ProgramError, Unavailable
 from scnetbench.partition import canonical
+from scnetbench.plugins.files import load_plugin_file
 from scnetbench.plugins.methods import METHODS
-from scnetbench.plugins.registry import load_plugin_file
 
 PATH = Network.from_matrix([[0, 1 / 3, 0], [1 / 3, 0, 2], [0, 2, 0]])
 PRELUDE = "import csv, os, sys\nfrom pathlib import Path\n"

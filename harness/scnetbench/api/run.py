@@ -8,6 +8,7 @@ import sys
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
+from importlib.util import find_spec
 from operator import index
 from pathlib import Path
 from tempfile import mkdtemp
@@ -50,6 +51,7 @@ def run(
     jobs: int | None = None,
     client: Any = None,
     verify: int = 0,
+    report: bool = True,
     verbose: bool = True,
 ) -> Results:
     """Run a grid of pipelines, score each run, and let chooseR pick each pipeline's setting.
@@ -88,32 +90,48 @@ def run(
         A Dask client, or a scheduler's address, to run on instead.
     verify
         How many leading pipelines to run again on their authors' libraries, as further rows.
+    report
+        Whether to write ``report.html`` in ``out``.
     verbose
         Whether to show what was understood, and a progress bar.
     """
     say = speaker(verbose)
     folder = None if out is None else Path(out).expanduser()
-    with closing(open_pool(jobs, client)) as pool:
+    with closing(open_pool(jobs, client, say)) as pool:
         if isinstance(pool, LocalPool) and not (folder and (folder / STORE_FILE).exists()):
             pool.start()
         from .prepare import make_request, prepare_job
 
         request = make_request(labels, markers, layer, batch, subset, ignore_labels, partitions, marker_communities)
         job = prepare_job(data, request, grid, use_rep, use_graph, index(seed), pool.task_memory, say)
-        return run_job(job, pool, folder, verify, verbose)
+        results = run_job(job, pool, folder, verify, verbose)
+    if report and folder:
+        from ..report.refresh import refresh_report
+
+        refresh_report(results, say)
+    return results
 
 
 def run_job(job: Job, pool: Pool, folder: Path | None, verify: int = 0, verbose: bool = True) -> Results:
     """Carry out a job in a folder and write its tables; or with no folder, in a temporary one."""
+    from ..store.manifest import file_job
     from ..store.writer import writing
     from .results import Results
 
     place = folder or Path(mkdtemp(prefix="scnetbench-results-"))
     cleanup = None if folder else weakref.finalize(job, shutil.rmtree, place, ignore_errors=True)
     with writing(place) as writer:
-        results = Results(Store(place), _execute(job, pool, writer, verbose))
-        if verify and _add_references(job, results, verify):
-            results = Results(Store(place), _execute(job, pool, writer, verbose))
+        earlier, number = writer.jobs(), file_job(job, writer)
+        if earlier and earlier[-1] != number and not (verify and number in earlier):
+            speaker(verbose)(
+                "The data, grid or code differ from this folder's last job. What still applies is reused, and its "
+                f"ranking stays available: scnetbench rank {shlex.quote(str(place))} --job {earlier[-1]}"
+            )
+        _execute(job, pool, writer, verbose)
+        if verify and _add_references(job, Results(Store(place), number), verify):
+            number = file_job(job, writer)
+            _execute(job, pool, writer, verbose)
+        results = Results(Store(place), number)
         if folder:
             results.write_tables()
     if cleanup and cleanup.detach():
@@ -121,37 +139,38 @@ def run_job(job: Job, pool: Pool, folder: Path | None, verify: int = 0, verbose:
     return results
 
 
-def open_pool(jobs: int | None, client: Any = None) -> Pool:
+def open_pool(jobs: int | None, client: Any = None, say: Say = print) -> Pool:
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs is {jobs}, but must be 1 or more.")
-    return LocalPool(jobs)
+    if client is None:
+        return LocalPool(jobs)
+    if jobs is not None:
+        raise InputError("A Dask cluster has its own workers, so leave jobs out.")
+    if not find_spec("distributed"):
+        raise InputError('Running on Dask needs the cluster extra: pip install "scnetbench[cluster]"')
+    from ..execute.cluster import ClusterPool
+
+    return ClusterPool(client, say)
 
 
 def speaker(verbose: bool) -> Say:
     return (lambda line: print(line, file=sys.stderr)) if verbose else (lambda line: None)
 
 
-def _execute(job: Job, pool: Pool, store: Writer, verbose: bool) -> int:
+def _execute(job: Job, pool: Pool, store: Writer, verbose: bool) -> None:
     from tqdm import tqdm
 
     from ..execute.backlog import Backlog
     from ..execute.coordinator import Coordinator
-    from ..store.manifest import file_job
 
-    say, earlier = speaker(verbose), store.jobs()
-    number, backlog, planned = file_job(job, store), Backlog(store), job.planned_fits
-    if earlier and earlier[-1] != number:
-        say(
-            "The data, grid or code differ from this folder's last job. What still applies is reused, and its ranking "
-            f"stays available: scnetbench rank {shlex.quote(str(store.folder))} --job {earlier[-1]}"
-        )
+    say, backlog, planned = speaker(verbose), Backlog(store), job.planned_fits
+    pool.require(job.fingerprints.modules)
     remaining, n_done = sum(map(backlog.count, planned)), sum(not backlog.count(each) for each in planned)
     say(f"{counted(len(planned), 'distinct setting')}, {n_done:,} done already; {counted(pool.slots, 'worker')}.")
     pace = 0.2 if sys.stderr.isatty() else 10
     with tqdm(total=remaining, unit="fit", disable=not (verbose and remaining), smoothing=0, mininterval=pace) as bar:
         Coordinator(job, store, pool, backlog, bar.update).run()
     store.commit()
-    return number
 
 
 def _add_references(job: Job, results: Results, count: int) -> bool:

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from ..errors import InputError
-from . import catalog, choose, report, results, run
+from . import catalog, check, choose, report, results, run
 
 app = typer.Typer(
     help="Benchmark network clustering pipelines for single-cell RNA-seq.",
@@ -21,6 +21,7 @@ app.command()(report.report)
 app.command()(results.export)
 app.command("list")(catalog.list_plugins)
 app.command()(catalog.grid)
+app.command()(check.check)
 
 
 def main() -> None:

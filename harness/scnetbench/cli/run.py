@@ -1,5 +1,6 @@
 """``scnetbench run``."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -30,6 +31,8 @@ def run(
     seed: options.Seed = 0,
     scheduler: Annotated[str | None, option("ADDRESS", "A Dask scheduler to run on.")] = None,
     verify: Annotated[int, option("N", "Run the N leading pipelines again on the authors' libraries.", min=0)] = 0,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the work, its memory and time, and stop.")] = False,
+    report: Annotated[bool, typer.Option(help="Whether to write report.html.", show_default=False)] = True,
 ) -> None:
     """Run a grid of pipelines and rank them. The same command resumes."""
     from ..api.run import run as run_grid
@@ -45,10 +48,19 @@ def run(
         "use_graph": use_graph,
         "partitions": partition,
         "subset": subset,
+        "report": report,
     }
-    results = run_grid(
-        data or "pbmc700", grid=grid, out=out, jobs=jobs, seed=seed, client=scheduler, verify=verify, **request
-    )
-    print_ranking(results.ranking(), TOP_SHOWN)
-    print(f"\nThe tables are in {out}.", flush=True)
+    request |= {"grid": grid, "out": out, "jobs": jobs, "seed": seed, "client": scheduler}
+    if dry_run:
+        from ..api.estimate import estimate
+
+        print(estimate(data or "pbmc700", **request))
+        return
+    try:
+        results = run_grid(data or "pbmc700", verify=verify, **request)
+    except KeyboardInterrupt:
+        print("Interrupted. The same command resumes.", file=sys.stderr)
+        raise typer.Exit(130) from None
+    print_ranking(results, TOP_SHOWN)
+    print(f"\nThe tables are in {out}." + f" Open {out / 'report.html'} in a browser." * report, flush=True)
     raise typer.Exit(print_problems(results))

@@ -6,22 +6,19 @@ in two and queued again. So nothing needs to predict a fit's cost. If an item fa
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property
 from typing import Any
 
-import cloudpickle
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import Failure
 from ..plan.job import PlannedFit
 from .scheduler import Scheduler, together
-from .spool import Shared
+from .spool import Shared, dumps
 from .tasks import Order, Outcome, fit_items
 
 Items = NDArray[np.integer]
-
-_pickled = lru_cache(64)(cloudpickle.dumps)
 
 
 @dataclass
@@ -40,12 +37,21 @@ class Batches:
         """Items are a subsample and a position in ``fits``, ordered by subsample."""
         await self._split(np.array(items, np.int32).reshape(-1, 2), self.scheduler.idle)
 
+    @cached_property
+    def _orders(self) -> list[Order]:
+        fits = [planned.fit for planned in self.fits]
+        pickled = {method: dumps(method) for method in {fit.method for fit in fits}}
+        return [
+            Order(pickled[fit.method], fit.options, fit.weighted, fit.restarts, fit.seed, fit.timeout) for fit in fits
+        ]
+
     async def _split(self, items: Items, n_parts: int) -> None:
         if not len(items):
             return
         cuts = np.flatnonzero(np.diff(items[:, 0])) + 1
-        if len(cuts) < n_parts - 1 and self.fits[0].fit.recipe.gives != "embedding":
-            cuts = np.arange(1, len(items))
+        if len(cuts) < n_parts - 1:
+            sharing = np.array([planned.fit.method.shares_work for planned in self.fits])[items[:, 1]]
+            cuts = np.union1d(cuts, np.flatnonzero(~(sharing[:-1] & sharing[1:])) + 1)
         cuts = np.unique(cuts[np.arange(1, n_parts) * len(cuts) // n_parts]) if len(cuts) else cuts
         await together(map(self._work, np.split(items, cuts)))
 
@@ -54,22 +60,18 @@ class Batches:
         if not len(items):
             return
         fits = {number: self.fits[number] for number in set(items[:, 1].tolist())}
-        orders = {number: _order(planned) for number, planned in fits.items()}
+        orders = {number: self._orders[number] for number in fits}
         memory, recipe = max(planned.memory for planned in fits.values()), self.fits[0].fit.recipe
         try:
             outcomes = await self.scheduler.call(memory, fit_items, recipe, self.inputs, self.draws, orders, items)
         except Failure as failure:
-            subsample, number = items[min(failure.item, len(items) - 1)].tolist()
+            at = min(failure.item, len(items) - 1)
+            subsample, number = items[at].tolist()
             if number not in self._failed:
                 self._failed.add(number)
                 self.on_failure(subsample, self.fits[number], failure)
-            await self._split(items, self.scheduler.idle)
+            await together([self._work(items[:at]), self._split(items[at + 1 :], self.scheduler.idle)])
             return
         for (subsample, number), outcome in zip(items.tolist(), outcomes, strict=False):
             self.on_outcome(subsample, self.fits[number], outcome)
         await self._split(items[len(outcomes) :], max(2, self.scheduler.idle))
-
-
-def _order(planned: PlannedFit) -> Order:
-    fit = planned.fit
-    return Order(_pickled(fit.method), fit.options, fit.weighted, fit.restarts, fit.seed, fit.timeout)

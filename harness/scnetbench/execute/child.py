@@ -12,18 +12,14 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from ..errors import Failure
+import psutil
+
+from ..errors import Crash, Failure
+from .lifeline import lifeline
 from .worker import PULSE_BYTES, main, open_pulse
 
 THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR", "RAYON")
 START = f"import json, sys; sys.path = json.loads(sys.argv[1]); from {main.__module__} import main; main(sys.argv[2])"
-
-
-def lifeline(command: str, *arguments: str) -> subprocess.Popen[bytes] | None:
-    """A shell, in a process group of its own, that runs a command when its input closes: at our death at the latest."""
-    if os.name != "posix":
-        return None
-    return subprocess.Popen(["/bin/sh", "-c", f"read _; {command}", *arguments], stdin=subprocess.PIPE, process_group=0)
 
 
 class Child:
@@ -34,6 +30,7 @@ class Child:
         pulse_path.write_bytes(bytes(PULSE_BYTES))
         self._pulse = open_pulse(pulse_path)
         self._verdict: Failure | None = None
+        self._killed = False
         self._guard = lifeline("kill -9 0")
         threads = {f"{library}_NUM_THREADS": "1" for library in THREAD_VARIABLES} | {"VECLIB_MAXIMUM_THREADS": "1"}
         self.process = subprocess.Popen(
@@ -43,10 +40,11 @@ class Child:
             env=os.environ | threads | {"TMPDIR": str(spool), "PYTHONHASHSEED": "0"},
             process_group=self._guard.pid if self._guard else None,
         )
+        self.group = (self._guard or self.process).pid
 
     @property
     def is_alive(self) -> bool:
-        return self.process.poll() is None
+        return not self._killed and self.process.poll() is None
 
     @property
     def is_overdue(self) -> bool:
@@ -63,18 +61,18 @@ class Child:
             with suppress(subprocess.TimeoutExpired):
                 self.process.wait(5)
             self.close()
-            raise self._verdict or Failure("error", _cause(self.process.returncode), int(self._pulse[0])) from None
+            cause = self._verdict or Crash("error", _cause(self.process.returncode))
+            raise type(cause)(cause.status, cause.message, int(self._pulse[0])) from None
         if isinstance(answer, Failure):
             raise answer
         return answer
 
-    def kill(self, status: str = "error", message: str | None = None) -> None:
+    def kill(self, verdict: Failure | None = None) -> None:
         """End the process and its children. Any thread may call this."""
-        if message and not self._verdict:
-            self._verdict = Failure(status, message, int(self._pulse[0]))
+        self._verdict, self._killed = self._verdict or verdict, True
+        self.process.kill()
         if self._guard and self._guard.stdin:
             self._guard.stdin.close()
-        self.process.kill()
 
     def close(self) -> None:
         self.kill()
@@ -83,6 +81,17 @@ class Child:
             for pipe in filter(None, (process.stdin, process.stdout)):
                 with suppress(OSError):
                     pipe.close()
+
+
+def private_bytes(children: list[Child]) -> dict[Child, int]:
+    """The memory of each child and of the programs that it started, without the files that they map."""
+    by_group, sizes = {child.group: child for child in children}, dict.fromkeys(children, 0)
+    for pid in psutil.pids():
+        with suppress(OSError, psutil.Error):
+            if child := by_group.get(os.getpgid(pid) if os.name == "posix" else pid):
+                memory = psutil.Process(pid).memory_info()
+                sizes[child] += memory.rss - getattr(memory, "shared", 0)
+    return sizes
 
 
 def _cause(status: int) -> str:

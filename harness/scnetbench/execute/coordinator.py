@@ -57,23 +57,23 @@ class Coordinator:
             finished.result()
 
     async def _run(self) -> None:
-        # Few networks are open at once, in the order of their steps, so that shared steps are soon freed.
-        open_groups = asyncio.Semaphore(self._scheduler.pool.slots + 1)
         drivers = []
         for work in self._job.works:
+            # In the order of their steps, so that networks which share some are open together.
             groups = sorted(work.groups.values(), key=lambda group: [call.identity for call in group.recipe.calls])
             pending = [group for group in groups if any(map(self._backlog.count, group.fits.values()))]
             inputs = Inputs(self._scheduler, self._store, work, pending)
-            drivers += [self._run_group(work, group, inputs, open_groups) for group in pending]
+            drivers += [self._run_group(work, group, inputs) for group in pending]
             drivers.append(self._score(work, [key for key in work.fit_keys if key in self._backlog.levels]))
         done = asyncio.ensure_future(together(drivers))
         while not (await asyncio.wait([done], timeout=COMMIT_SECONDS))[0]:
             self._store.commit()
+            self._scheduler.grow()
         done.result()
 
-    async def _run_group(self, work: Work, group: Group, inputs: Inputs, open_groups: asyncio.Semaphore) -> None:
+    async def _run_group(self, work: Work, group: Group, inputs: Inputs) -> None:
         unfitted = self._backlog.unfitted(group)
-        async with open_groups:
+        async with self._scheduler.networks:
             try:
                 async with inputs.of(group.recipe) as shared:
                     batches = Batches(self._scheduler, unfitted, shared, None, self._add_fit, self._fail_fit)
@@ -163,10 +163,11 @@ class Coordinator:
             try:
                 values = await self._scheduler.call(4 * scorer.reference.nbytes, tasks.score_partitions, *arguments)
             except Failure as failure:
-                for each in chunk:
-                    self._store.add_failure(
-                        each, scorer.key, Failure("error", f"{scorer.score.name}: {failure.message}")
-                    )
+                if len(chunk) > 1:  # Only some may be at fault.
+                    await together(score(scorer, [each]) for each in chunk)
+                else:
+                    named = Failure("error", f"{scorer.score.name}: {failure.message}")
+                    self._store.add_failure(chunk[0], scorer.key, named)
                 return
             self._store.add_scores(scorer.key, zip(chunk, values, strict=True))
 

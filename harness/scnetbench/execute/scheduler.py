@@ -1,9 +1,11 @@
-"""Awaiting tasks: no more at once than there are workers, and no more than fit in memory."""
+"""Awaiting tasks: enough at once to keep every worker busy, and no more."""
 
 import asyncio
 from collections.abc import Callable, Coroutine, Iterable
+from contextlib import suppress
 from typing import Any, TypeVar
 
+from ..errors import Crash
 from .pool import Pool
 
 Result = TypeVar("Result")
@@ -12,31 +14,34 @@ Result = TypeVar("Result")
 class Scheduler:
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
-        self._wanted = 0
-        self._reserved = 0.0
-        self._turns = asyncio.Semaphore(2 * pool.slots)  # A task waits behind each running one, so no worker idles.
-        self._freed = asyncio.Condition()
+        self.networks = asyncio.Semaphore(1)
+        """Few networks are open at once, so that shared steps are soon freed."""
+        self._turns = asyncio.Semaphore(0)
+        self._wanted = self._slots = 0
+        self.grow()
 
     @property
     def idle(self) -> int:
         """How many workers have nothing to do."""
         return max(0, self.pool.slots - self._wanted)
 
+    def grow(self) -> None:
+        """Make room for the workers that have joined the pool."""
+        while self._slots < self.pool.slots:
+            self._slots += 1
+            for semaphore in (self.networks, self._turns, self._turns):  # A task waits behind each running one.
+                semaphore.release()
+
     async def call(self, memory: float, function: Callable[..., Result], *arguments: Any) -> Result:
         """Run a task that needs about this many bytes. It raises ``Failure`` if the task does not succeed."""
-        memory = int(min(memory, self.pool.memory))
         self._wanted += 1
-        async with self._turns:
-            async with self._freed:
-                await self._freed.wait_for(lambda: self._reserved + memory <= self.pool.memory)
-                self._reserved += memory
-            try:
-                return await asyncio.wrap_future(self.pool.submit(function, *arguments))
-            finally:
-                self._wanted -= 1
-                self._reserved -= memory
-                async with self._freed:
-                    self._freed.notify_all()
+        try:
+            async with self._turns:
+                with suppress(Crash):  # What an earlier task leaked or damaged may be to blame, so it gets two tries.
+                    return await asyncio.wrap_future(self.pool.submit(memory, function, *arguments))
+                return await asyncio.wrap_future(self.pool.submit(memory, function, *arguments))
+        finally:
+            self._wanted -= 1
 
 
 async def together(coroutines: Iterable[Coroutine[Any, Any, Result]]) -> list[Result]:

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 TASK_SECONDS = 0.5
 """A task hands back what it has after about this long, so that results are stored and work is shared out."""
+MOST_PATIENCE = 10
 WHOLE = -1
 """The subsample number of all cells."""
 
@@ -82,20 +83,20 @@ def fit_items(
     cells, state, table = inputs
     source = _neighborhoods(cells, state, recipe.metric, table) if recipe.builder else _features(cells, state)
     outcomes: list[Outcome] = []
-    start, current, data, patience = perf_counter(), None, None, 0.0
+    start, current, data, patience, method, pickled = perf_counter(), None, None, 0.0, None, None
     for item, (subsample, number) in enumerate(items.tolist()):
-        if outcomes and perf_counter() - start > TASK_SECONDS + patience * (subsample == current):
+        order, same_input = orders[number], subsample == current
+        shares_work = same_input and method and method.shares_work and order.method == pickled
+        if outcomes and not shares_work and perf_counter() - start > TASK_SECONDS + patience * same_input:
             break
         begin_item(item)
-        order = orders[number]
-        method = _prepared(order)
-        if subsample != current:
+        method, pickled = prepared(order), order.method
+        if not same_input:
             began, current, data = perf_counter(), subsample, None
             data = _input(
                 recipe, source, np.arange(cells.n_cells) if draws is None else np.flatnonzero(draws[subsample])
             )
-            # Stopping inside a sample means building it again, and losing what a backend kept from its last fit.
-            patience = np.finfo(float).max if recipe.gives == "embedding" else 20 * (perf_counter() - began)
+            patience = min(20 * (perf_counter() - began), MOST_PATIENCE)  # Stopping means building it again.
         given = data if order.weighted else data.unweighted()  # type: ignore[union-attr]
         given = given.copy() if recipe.gives == "counts" else given  # type: ignore[union-attr]
         begin_item(item, order.timeout)
@@ -151,7 +152,7 @@ def _input(recipe: Recipe, source: Any, drawn: NDArray[np.integer]) -> Any:
 _unpickled = lru_cache(64)(pickle.loads)
 
 
-def _prepared(order: Order) -> Method:
+def prepared(order: Order) -> Method:
     """The method, with its imports and compilation behind it."""
     method: Method = _unpickled(order.method)
     variant = (method, repr([value for name, value in order.options.items() if name != method.granularity]))

@@ -5,10 +5,12 @@ import os
 import pickle
 import sys
 import time
+import traceback
 from contextlib import suppress
 from pathlib import Path
 
 from ..errors import Failure
+from ..plugins.files import PLUGIN_PREFIX
 
 PULSE_BYTES = 16
 
@@ -45,7 +47,7 @@ def main(pulse_path: str) -> None:
             function, arguments = pickle.loads(payload)
             answer = function(*arguments)
         except BaseException as error:
-            answer = Failure.of(error)
+            answer = _failure(error)
         item = int(_pulse[0])
         begin_item(0)
         if isinstance(answer, Failure):
@@ -53,3 +55,14 @@ def main(pulse_path: str) -> None:
         pickle.dump(answer, answers, protocol=5)
         answers.flush()
         payload = arguments = answer = None
+
+
+def _failure(error: BaseException) -> Failure:
+    """With the line of a plugin file at which it happened, since no traceback is shown."""
+    failure = Failure.of(error)
+    places = [
+        f" ({Path(frame.f_code.co_filename).name}, line {line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").startswith(PLUGIN_PREFIX)
+    ]
+    return Failure("error", failure.message + places[-1]) if places and failure.status == "error" else failure

@@ -1,13 +1,19 @@
-"""Rough peak memory of each kind of task, in bytes. It decides what runs side by side, and what is skipped."""
+"""Rough costs of each kind of task. Memory decides what runs side by side and what is skipped; time is only shown."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ..data.cells import Cells
 from .pipelines import Fit
-from .recipes import Call
+from .recipes import Call, Recipe
 
 LIBRARY_BYTES_AN_EDGE = 250
 NATIVE_BYTES_AN_EDGE = 110
+
+
+def data_bytes(cells: Cells) -> float:
+    """Of the data set itself, and the copy that workers map."""
+    matrices = [each for each in (cells.counts, *cells.graphs.values()) if each is not None]
+    return 2 * (sum(8 * each.nnz for each in matrices) + sum(each.nbytes for each in cells.embeddings.values()))
 
 
 def features_bytes(cells: Cells, steps: Sequence[Call]) -> float:
@@ -35,6 +41,21 @@ def fit_bytes(cells: Cells, fit: Fit) -> float:
 
 def reduce_bytes(n_labels: int) -> float:
     return 20 * n_labels
+
+
+def reduce_seconds(n_cells: int, subsamples: int) -> float:
+    return 0.01 + 3e-11 * n_cells**2 * subsamples
+
+
+def input_seconds(cells: Cells, samples: Mapping[Recipe, int]) -> float:
+    """Of the steps and searches that the recipes share, and of building each one's networks so many times."""
+    n_values = cells.counts.nnz if cells.counts is not None else 0
+    steps = {recipe.steps[: end + 1] for recipe in samples for end in range(len(recipe.steps))}
+    total = sum(n_values * (3e-7 if each[-1].step.stage == "reduce" else 2e-8) for each in steps)
+    for calls, _ in {(recipe.steps, recipe.metric) for recipe in samples if recipe.builder}:
+        is_embedded = any(call.step.gives == "embedding" for call in calls)
+        total += cells.n_cells**2 * (3e-9 if is_embedded else 1e-8)
+    return total + sum(2e-7 * cells.n_cells * recipe.n_neighbors * count for recipe, count in samples.items())
 
 
 def _dense_bytes(cells: Cells, call: Call) -> int:

@@ -1,18 +1,18 @@
 """What a result depends on besides its data and parameters: the plugins' code and the libraries' versions."""
 
 import inspect
+import platform
 import re
-from contextlib import suppress
+import sys
 from functools import cache
-from importlib.metadata import PackageNotFoundError, packages_distributions, version
 from importlib.util import find_spec
 from pathlib import Path
 
-import cloudpickle
-import xxhash
-
 from ..digests import digest
+from ..errors import InputError
+from ..execute.spool import dumps
 from ..plugins.registry import Plugin
+from .code import described, hash_files, library_version
 
 ENGINE = Path(__file__).parents[1]
 FITTING_CODE = ("graph/*.py", "native/*.py", "data/cells.py", "fitting.py", "partition.py", "digests.py")
@@ -32,6 +32,11 @@ class Fingerprints:
     def __init__(self) -> None:
         self._known: dict[Plugin, str] = {}
         self.versions = {name: library_version(name) for name in ("scnetbench", *NUMERIC_LIBRARIES)}
+
+    @property
+    def modules(self) -> tuple[str, ...]:
+        """The installed libraries that the plugins require."""
+        return tuple(sorted({name for plugin in self._known for name in plugin.requires if self.versions[name]}))
 
     def __getitem__(self, plugin: Plugin) -> str:
         if plugin not in self._known:
@@ -57,30 +62,39 @@ def missing_library(plugin: Plugin) -> str | None:
     return None
 
 
-def library_version(module: str) -> str | None:
-    module = module.partition(".")[0]
-    with suppress(PackageNotFoundError):
-        return version({"sklearn": "scikit-learn", "skmisc": "scikit-misc", "scvi": "scvi-tools"}.get(module, module))
-    if (spec := find_spec(module)) is None:
-        return None
-    if distributions := packages_distributions().get(module):  # Slow, so it comes second.
-        return version(distributions[0])
-    return _hash_files([Path(spec.origin)]) if spec.origin and spec.has_location else None
+def environment(modules: tuple[str, ...]) -> dict[str, str | None]:
+    """What another machine must have in common with this one for its results to belong under the same keys."""
+    built_in = [Path(find_spec(f"scnetbench.{name}").origin).parent for name in ("methods", "pipelines", "scoring")]  # type: ignore[union-attr, arg-type]
+    code = hash_files(file for folder in built_in for file in sorted(folder.glob("*.py")))
+    return {name: library_version(name) for name in (*modules, *NUMERIC_LIBRARIES) if name != "Python"} | {
+        "Python": ".".join(platform.python_version_tuple()[:2]),
+        "scnetbench": digest(code, _engine_code(FITTING_CODE + SUBSAMPLING_CODE))[:12],
+    }
 
 
 @cache
 def _engine_code(patterns: tuple[str, ...]) -> str:
     files = sorted(file for pattern in patterns for file in ENGINE.glob(pattern))
-    return digest(_hash_files(files), [library_version(name) for name in NUMERIC_LIBRARIES])
+    return digest(hash_files(files), [library_version(name) for name in NUMERIC_LIBRARIES])
 
 
 def _plugin_code(plugin: Plugin) -> str:
-    """The plugin's file and the files beside it that it names; or, with no such file, the function itself."""
-    function = inspect.unwrap(plugin.function)
-    file = Path(function.__globals__.get("__file__", ""))
-    if function.__module__ == "__main__" or function.__closure__ or not file.is_file():
-        return xxhash.xxh3_128_hexdigest(cloudpickle.dumps(function))
-    return _hash_files(sorted(_files_named(file, set())))
+    """The plugin's files; and unless it is built in, what its function refers to, libraries included."""
+    module = sys.modules.get(getattr(inspect.unwrap(plugin.function), "__module__", ""))
+    file, files = Path(getattr(module, "__file__", None) or ""), set[Path]()
+    if module and module.__name__ != "__main__" and file.is_file():  # The rest of a script is no part of its plugins.
+        _files_named(file, files)
+    if plugin.built_in:
+        return hash_files(sorted(files))
+    if module and module.__package__:
+        folders = sys.modules[module.__package__.partition(".")[0]].__path__
+        files.update(each for folder in folders for each in Path(folder).rglob("*.py"))
+    try:
+        dumps(plugin)
+    except Exception as error:
+        cure = "Create that object inside the function"
+        raise InputError(f"The plugin {plugin.name} cannot be sent to workers: {error}. {cure}.") from error
+    return digest(hash_files(sorted(files)), described(plugin.function, getattr(plugin, "setup", None)))
 
 
 def _files_named(file: Path, found: set[Path]) -> set[Path]:
@@ -93,7 +107,3 @@ def _files_named(file: Path, found: set[Path]) -> set[Path]:
             if file.with_name(name) not in found and file.with_name(name).is_file():
                 _files_named(file.with_name(name), found)
     return found
-
-
-def _hash_files(files: list[Path]) -> str:
-    return digest([xxhash.xxh3_128_hexdigest(file.read_bytes()) for file in files])

@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeAlias
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from ..errors import InputError, known, unknown
-from ..plugins.registry import load_plugin_file
+from ..plugins.files import load_plugin_file
 from ..robustness.choice import RULES
 
 GridSource: TypeAlias = "str | Path | Mapping[str, Any] | Grid"

@@ -26,6 +26,8 @@ class Method(Plugin):
     memory: Callable[[int], float] | None
     setup: Callable[[dict[str, Any]], object] | None
     version: Callable[[], str] | None = None
+    shares_work: bool = False
+    seconds: Callable[[int, dict[str, Any]], float] | None = None
 
 
 METHODS: Registry[Method] = Registry("method", "scnetbench.methods")
@@ -47,6 +49,8 @@ def method(
     memory: Callable[[int], float] | None = None,
     setup: Callable[[dict[str, Any]], object] | None = None,
     version: Callable[[], str] | None = None,
+    shares_work: bool = False,
+    seconds: Callable[[int, dict[str, Any]], float] | None = None,
 ) -> Callable[[Function], Function]:
     """Register a function as a clustering backend.
 
@@ -85,6 +89,10 @@ def method(
     version
         Identifies whatever else decides the results, such as an outside program and its script, for the cache key.
         It should be quick, install nothing, and return even if the program is missing.
+    shares_work
+        Whether it keeps something costly from one fit for the next on the same input. One worker then does them all.
+    seconds
+        The rough time of one restart, given the number of cells and the options, for ``--dry-run``.
     """
     if takes not in get_args(Input):
         raise unknown("input", takes, get_args(Input))
@@ -106,6 +114,8 @@ def method(
             memory=memory,
             setup=setup,
             version=version,
+            shares_work=shares_work,
+            seconds=seconds,
         )
         for option in filter(None, [*plugin.grid, plugin.granularity]):
             if option not in plugin.options:

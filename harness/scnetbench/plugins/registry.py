@@ -1,15 +1,12 @@
 """Finding plugins: built-in folders, entry points, files that a grid names, and functions defined on the spot."""
 
 import importlib
-import importlib.util
 import inspect
 import pkgutil
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
-from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from ..errors import InputError, known
@@ -77,23 +74,6 @@ class Registry(Generic[Kind]):
     def __getitem__(self, name: str) -> Kind:
         plugins = self.all()
         return plugins[known(self.kind, name, plugins)]
-
-
-def load_plugin_file(path: Path) -> str:
-    """Run a Python file, which registers its plugins, and return the name of its module."""
-    import cloudpickle
-
-    spec = importlib.util.spec_from_file_location(f"scnetbench_plugin_{path.stem}", path)
-    if spec is None or not path.is_file():
-        raise InputError(f"The plugin {path} is not a Python file that exists.")
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    try:
-        # Compiled afresh: cached bytecode can miss an edit made within the same second.
-        exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
-    except (Exception, SystemExit) as error:
-        raise InputError(f"The plugin {path} failed to load: {type(error).__name__}: {error}") from error
-    cloudpickle.register_pickle_by_value(module)  # Workers get the code itself, so they need not see the file.
-    return spec.name
 
 
 _options = cache(options_of)

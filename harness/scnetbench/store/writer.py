@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from tempfile import gettempdir
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,38 +30,51 @@ class Level(NamedTuple):
     n_assigned: int
 
 
+def existing_store(folder: Path) -> Store | None:
+    """The store of a folder that a job is to use, if it has one yet. A place of someone else's is refused."""
+    if (folder / STORE_FILE).exists():
+        return Store(folder)
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Results go in a folder.")
+    for name in filter(lambda name: (folder / name).exists(), OUTPUT_FILES):
+        raise InputError(f"{folder} holds a {name} that scnetbench did not write. Choose another folder.")
+    return None
+
+
 @contextmanager
 def writing(folder: Path) -> Iterator[Writer]:
     """Lock a folder, making it if need be. A file of someone else's is never replaced."""
-    if not (folder / STORE_FILE).exists():
-        for name in filter(lambda name: (folder / name).exists(), OUTPUT_FILES):
-            raise InputError(f"{folder} holds a {name} that scnetbench did not write. Choose another folder.")
-    else:
-        Store(folder)
+    existing_store(folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / ".lock", blocking=False):
+        with FileLock(folder / f".{STORE_FILE}.lock", blocking=False):
             if not (folder / STORE_FILE).exists():
                 _create(folder)
-            writer = Writer(folder)
-            try:
+            with closing(Writer(folder)) as writer:
                 yield writer
-            finally:
-                writer.commit()
     except Timeout:
         raise InputError(f"Another job is writing to {folder}. Wait for it, or choose another folder.") from None
     except (OSError, sqlite3.OperationalError) as error:
         raise InputError(
-            f"Writing failed for the job in {folder}: {error}. Stored results are safe; once there is room and "
-            "permission, the same command resumes."
+            f"Writing to {folder} or to {gettempdir()} failed: {error}. Stored results are safe; once there is room "
+            "and permission, the same command resumes."
         ) from error
 
 
 class Writer(Store):
     """Each method leaves the store consistent, so a commit may come between any two calls."""
 
+    _error: sqlite3.Error | None = None
+    """After a write fails, a result may be half stored, so nothing more is committed."""
+
     def commit(self) -> None:
+        if self._error:
+            raise self._error
         self._sql.commit()
+
+    def close(self) -> None:
+        with closing(self._sql):
+            self.commit()
 
     def begin_job(self, manifest: dict[str, Any]) -> int:
         """Make this the latest job, and return its number. The same plan has the same number."""
@@ -109,8 +123,12 @@ class Writer(Store):
         self._sql.executemany("DELETE FROM failures WHERE subject = ?", zip(subjects))
 
     def _insert(self, table: str, rows: Sequence[Sequence[Any]]) -> None:
-        if rows:
-            self._sql.executemany(f"INSERT OR REPLACE INTO {table} VALUES ({','.join('?' * len(rows[0]))})", rows)
+        try:
+            if rows:
+                self._sql.executemany(f"INSERT OR REPLACE INTO {table} VALUES ({','.join('?' * len(rows[0]))})", rows)
+        except sqlite3.Error as error:
+            self._error = error
+            raise
 
 
 def _create(folder: Path) -> None:
