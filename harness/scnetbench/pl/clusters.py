@@ -63,14 +63,16 @@ def dice(results: Results, run: str = "top", other: str | None = None) -> Figure
         raise NothingToDraw("With no labels, name another run to compare with.")
     _need_few_clusters(shown)
     table = results.dice(shown.id, other).T.iloc[:, :MOST_GROUPS]
-    name = other if other in results.dataset(shown.board.dataset)["labels"] else f"Cluster of run {other}"
+    name, title = other, shown.title
+    if other not in results.dataset(shown.board.dataset)["labels"]:
+        name, title = "Cluster of the other run", f"{title}, against {RunView.of(results, other).title}"
     if len(table) > MOST_GROUPS:
         table, name = (
             table.loc[table.max(axis=1).nlargest(MOST_GROUPS).index],
             f"{name}: the {MOST_GROUPS} best matched",
         )
     table = table.iloc[np.argsort(table.to_numpy().argmax(axis=1), kind="stable")]
-    return _heatmap(table, shown.title, "Dice coefficient", _cluster_axis(shown), name)
+    return _heatmap(table, title, "Dice coefficient", _cluster_axis(shown), name)
 
 
 @styled

@@ -111,11 +111,12 @@ def ingredients(results: Results, *, dataset: str | None = None, labels: str | N
     heights = [1.9, 0.2 * len(names)]
     figure = Plot((9, sum(heights) + 0.7), layout="constrained")
     curve, matrix = figure.subplots(2, sharex=True, height_ratios=heights)
-    places = np.arange(1, len(ranked) + 1)
+    places, edges = np.arange(1, len(ranked) + 1), np.arange(len(ranked) + 1) + 0.5
     if ranked["score_low"].notna().any():
-        low, high = ranked["score_low"], ranked["score_high"]
-        curve.fill_between(places, low, high, step="mid", color="#e6e6e6", lw=0, label="95% interval")
-    curve.plot(places, ranked[board.by], color=INK, label=score_title(board.by))
+        low, high = (ranked[end].fillna(ranked[board.by]) for end in ("score_low", "score_high"))
+        curve.stairs(high, edges, baseline=low, fill=True, color="#e6e6e6", label="95% interval")
+    curve.stairs(ranked[board.by], edges, baseline=None, color=INK, lw=1.5, label=score_title(board.by))
+    curve.use_sticky_edges = False
     if board.by.endswith("_chosen"):
         best = f"{board.score}_best"
         curve.plot(places, ranked[best], ".", color=GREY, ms=4 if len(ranked) < 200 else 1.5, label=score_title(best))
@@ -127,7 +128,7 @@ def ingredients(results: Results, *, dataset: str | None = None, labels: str | N
     rows = np.arange(len(names))
     matrix.hlines(rows - 0.5, *extent[:2], "white", lw=np.where(np.isin(rows, starts), 3, 0.6))
     if len(ranked) <= 100:
-        matrix.vlines(places + 0.5, *extent[2:], "white", lw=0.6)
+        matrix.vlines(edges, *extent[2:], "white", lw=0.6)
     label_rows(matrix, names)
     matrix.spines[:].set_visible(False)
     matrix.xaxis.set_major_locator(MaxNLocator(integer=True))

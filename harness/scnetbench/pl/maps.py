@@ -21,7 +21,7 @@ MOST_METHODS = 8
 
 @styled
 def method_clusters(results: Results, *, dataset: str | None = None, labels: str | None = None) -> Figure:
-    """The cells, coloured by their labels and by each method's leading pipeline. Grey cells are in no group."""
+    """The cells, coloured by any labels and by each method's leading pipeline. Grey cells are in no group."""
     board = BoardView.of(results, dataset, labels)
     leaders = board.ranked.drop_duplicates("method").head(MOST_METHODS)
     layout, count = layout_of(results, board.dataset), len(leaders) + bool(board.labels)
@@ -71,7 +71,7 @@ def _groups(axes: Axes, layout: Layout, codes: Any, title: str) -> None:
         points = layout.points[codes == code]
         x, y = points[np.abs(points - np.median(points, axis=0)).sum(axis=1).argmin()]
         size = 8 if len(present) <= 20 else 6
-        axes.text(x, y, str(code), size=size, ha="center", va="center", bbox=box, in_layout=False)
+        axes.text(x, y, str(code), size=size, weight="bold", ha="center", va="center", bbox=box, in_layout=False)
 
 
 def _name_types(figure: Figure, names: list[str], unlabelled: bool) -> None:

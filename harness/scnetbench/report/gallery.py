@@ -52,7 +52,7 @@ class Gallery:
         figures += [pl.method_clusters, pl.type_recovery]
         where = {"dataset": board.dataset, "labels": board.labels}
         pictures = [picture for draw in figures for picture in self._draw(prefix, draw, **where)]
-        for run in board.ranking[board.shown_run].dropna()[:1] if board.labels else ():
+        for run in leading_runs(board, 1)[:1] if board.labels else ():
             pictures += self._draw(prefix, pl.markers, run=run, labels=board.labels)
         return pictures
 
@@ -86,7 +86,7 @@ class Gallery:
 
 def leading_runs(board: BoardView, n_boards: int) -> list[str]:
     """The runs that get figures, the leader's first. Several boards share the allowance."""
-    ranking = board.ranking.dropna(subset=board.shown_run).reset_index(drop=True)
+    ranking = board.ranking.dropna(subset=[board.shown_run, board.by]).reset_index(drop=True)
     leading = (ranking.index < N_LEADERS) | ~ranking["method"].duplicated()
     return list(ranking.loc[leading, board.shown_run][: max(2, MOST_LEADERS // n_boards)])
 

@@ -17,7 +17,7 @@ from .answer import answer_of, commands_of, progress_of
 from .gallery import Gallery, leading_runs
 from .methods import glossary, methods_paragraph
 from .refresh import stamp_of
-from .table import headings, ranking_rows, table_data
+from .table import headings, overall_rows, ranking_rows, table_data
 
 if TYPE_CHECKING:
     from ..api.results import Results
@@ -63,7 +63,7 @@ def write_report(results: Results, path: Path, runs: Sequence[str] = (), forms: 
     page = TEMPLATES.get_template("report.html").render(
         title=", ".join(each["name"] for each in results.manifest["datasets"]),
         sections=sections,
-        overall=results.overall().head(ROWS_IN_BRIEF) if len(boards) > 1 else None,
+        overall=overall_rows(results, ROWS_IN_BRIEF) if len(boards) > 1 else None,
         side_by_side=gallery.of_job(),
         progress=progress_of(results),
         caveats=results.caveats(),

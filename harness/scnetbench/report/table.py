@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..api.results import Results
 from ..pl.views import BoardView, score_title, setting_phrase, value_text
 
 COLUMNS = {
@@ -60,6 +61,15 @@ def headings(board: BoardView, table: pd.DataFrame) -> list[dict[str, Any]]:
         }
         for name in table.columns
     ]
+
+
+def overall_rows(results: Results, most: int) -> pd.DataFrame:
+    """The first pipelines over all data sets, under headings for a reader."""
+    table = results.overall().head(most).replace("", None).dropna(axis="columns", how="all")
+    names = {"mean_score": f"Mean {score_title(table['ranked_by'].iloc[0])}", "mean_rank": "Mean rank"}
+    names |= {"rank": "Rank", "pipeline": "Pipeline", "missed": "Missed"}
+    table = table.drop(columns=["ranked_by", "n_datasets"])
+    return table.rename(columns=lambda name: names.get(name) or name.removeprefix("on:"))
 
 
 def table_data(board: BoardView, most: int) -> dict[str, Any]:
