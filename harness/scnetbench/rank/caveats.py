@@ -33,6 +33,8 @@ def _of_method(board: Board) -> Iterator[str]:
         yield "With one seed, intervals are conditional on the partition. A grid's seeds add the noise of clustering."
     elif n_seeds.max() < FEW_SEEDS:
         yield f"{n_seeds.max()} seeds measure the noise of clustering only roughly, which widens the intervals."
+    if n_seeds.max() > 1:
+        yield "Scores are means over the seeds; the run and setting shown are the first seed's."
     if short := (
         n_seeds.drop(order.loc[order["method"] == "given", "pipeline"], errors="ignore") < n_seeds.max()
     ).sum():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,8 +15,8 @@ COLUMNS = ["score_low", "score_high", "gap", "gap_low", "gap_high", "tied", "cor
 DRAWS = 1000
 GROUPS = 256
 """For the correction, cells are pooled at random in this many groups."""
-REACH = 6
-"""A run that trails by this many standard errors would never be picked."""
+REACH = 3
+"""A run that trails by this many margins of error would never be picked."""
 
 Floats: TypeAlias = NDArray[np.float64]
 Influences: TypeAlias = Callable[[str], Floats]
@@ -31,22 +31,21 @@ class Estimate:
 
     score: float
     cells: Floats
-    seed_variance: float
-    n_seeds: int
+    """Each cell's influence on the mean."""
+    n_seeds: int = 1
+    of_seeds: float = 0
+    """The variance of the mean, going by the differences between seeds."""
+    of_both: float = 0
+    """The variance that cells and seeds both count, since seeds differ by which cells they get wrong."""
 
     @classmethod
     def of(cls, entry: Entry, influence: Influences) -> "Estimate":
         scores, partitions = zip(*(runs[0] for runs in entry), strict=True)
         if len(entry) == 1:
-            return cls(scores[0], influence(partitions[0]), 0, 1)
-        cells = np.array([influence(partition) for partition in partitions])
-        # Seeds also differ by which cells they get wrong, and that noise is in the cells' part already.
-        between = max(0, np.var(scores, ddof=1) - cells.var(axis=0, ddof=1).sum())
-        return cls(float(np.mean(scores)), cells.mean(axis=0), between / len(entry), len(entry))
-
-    @cached_property
-    def error(self) -> tuple[float, float]:
-        return _error(self.cells, self)
+            return cls(scores[0], influence(partitions[0]))
+        cells, n_seeds = np.array([influence(partition) for partition in partitions]), len(entry)
+        variances = np.var(scores, ddof=1) / n_seeds, cells.var(axis=0, ddof=1).sum() / n_seeds
+        return cls(float(np.mean(scores)), cells.mean(axis=0), n_seeds, *variances)
 
 
 def uncertainty(candidates: pd.DataFrame, influence: Influences) -> pd.DataFrame:
@@ -57,16 +56,16 @@ def uncertainty(candidates: pd.DataFrame, influence: Influences) -> pd.DataFrame
     by_pipeline = _entries(candidates)
     entries = list(dict.fromkeys(by_pipeline.values()))  # Pipelines with the same partitions are one comparison.
     leader = Estimate.of(entries[0], influence)
-    rows = [(leader.score, leader.seed_variance, *leader.error, 0.0, 1.0)]
-    for entry in entries[1:]:
-        own = Estimate.of(entry, influence)
-        rows.append((own.score, own.seed_variance, *own.error, *_error(leader.cells - own.cells, leader, own)))
-    score, seed_variance, error, freedom, gap_error, gap_freedom = np.array(rows).T
-    margin, gap_margin = error * stdtrit(freedom, 1 - ALPHA / 2), gap_error * stdtrit(gap_freedom, 1 - ALPHA / 2)
+    rows = []
+    for entry in entries:
+        own = leader if entry is entries[0] else Estimate.of(entry, influence)
+        paired = 0 if own is leader else _margin(leader.cells - own.cells, leader, own)
+        rows.append((own.score, max(0, own.of_seeds - own.of_both), _margin(own.cells, own), paired))
+    score, seed_variance, margin, gap_margin = np.array(rows).T
     gap = np.maximum(leader.score - score, 0)
     bonferroni = ndtri(ALPHA / 2 / max(1, len(entries) - 1)) / ndtri(ALPHA / 2)
-    contenders = [(entries[at], seed_variance[at]) for at in np.flatnonzero(gap <= REACH * gap_error)]
-    corrected = _held_out_score(contenders, influence, REACH * float(np.linalg.norm(leader.cells)))
+    contenders = [(entries[at], seed_variance[at]) for at in np.flatnonzero(gap <= REACH * gap_margin)]
+    corrected = _held_out_score(contenders, influence, REACH * _margin(leader.cells))
     columns = [
         *(np.maximum(score - margin, -1), np.minimum(score + margin, 1), gap, gap - gap_margin, gap + gap_margin),
         *(gap <= bonferroni * gap_margin + 1e-12, np.where(gap == 0, min(corrected, leader.score), np.nan)),
@@ -84,12 +83,11 @@ def _entries(candidates: pd.DataFrame) -> dict[str, Entry]:
     return {name: tuple(tuple(sorted(runs, reverse=True)) for runs in seeds.values()) for name, seeds in found.items()}
 
 
-def _error(cells: Floats, *estimates: Estimate) -> tuple[float, float]:
-    """A standard error, and its degrees of freedom (Satterthwaite), which are few where seeds dominate."""
-    of_cells = float(np.einsum("i,i", cells, cells))
-    variance = of_cells + sum(each.seed_variance for each in estimates)
-    doubt = of_cells**2 / len(cells) + sum(each.seed_variance**2 / max(1, each.n_seeds - 1) for each in estimates)
-    return variance**0.5, variance**2 / doubt if doubt else 1
+def _margin(cells: Floats, *estimates: Estimate) -> float:
+    """Half an interval's width. Each source of noise has Student's t for its own number of samples."""
+    of_cells = max(0, np.einsum("i,i", cells, cells) - sum(each.of_both for each in estimates))
+    sources = [(of_cells, len(cells)), *((each.of_seeds, each.n_seeds) for each in estimates)]
+    return sum(variance * stdtrit(count - 1, ALPHA / 2) ** 2 for variance, count in sources if count > 1) ** 0.5
 
 
 def _held_out_score(contenders: list[tuple[Entry, float]], influence: Influences, reach: float) -> float:
