@@ -95,6 +95,10 @@ def test_selection_shows_figures_and_a_command_that_works(open_report, labelled,
     assert page.locator("[data-run]:visible").count() == 0
     assert "--run" in page.locator("#undrawn:visible").inner_text()
 
+    page.select_option("#drawn", ranking["run"][2])
+    assert page.locator("[data-run]:visible").get_attribute("data-run") == ranking["run"][2]
+    assert page.inner_text("tr.selected td.pipeline") == ranking["pipeline"][2]
+
 
 def test_switching_data_sets(open_report, two_sets):
     page, best_runs = open_report(two_sets), two_sets.ranking().set_index("dataset")["best_run"]

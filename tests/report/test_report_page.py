@@ -77,6 +77,14 @@ def test_an_unfinished_job(copied, monkeypatch):
         assert "not finished" in html
 
 
+def test_several_data_sets_with_nothing_finished(two_sets, tmp_path):
+    folder = shutil.copytree(two_sets.folder, tmp_path / "copy")
+    with closing(sqlite3.connect(folder / "store.sqlite")) as sql, sql:
+        sql.execute("DELETE FROM levels")
+    assert page.write_report(snb.load(folder), folder / "report.html") == []
+    assert "0 of 4 runs are done" in html_of(snb.load(folder))
+
+
 def test_a_failing_figure_costs_only_itself(two_sets, tmp_path, monkeypatch, capsys):
     def granularity(results, **options):
         raise ZeroDivisionError("<oops>")

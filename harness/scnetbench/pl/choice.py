@@ -79,8 +79,8 @@ def silhouettes(results: Results, run: str = "top") -> Figure:
             values = np.sort(results.store.array(key))
             values = values[:: -(-len(values) // MOST_DOTS)]
             dots.append(np.column_stack([place + jitter(len(values), 0.25), values]))
-    points = np.concatenate(dots)
-    entries["cluster"] = axes.scatter(*points.T, 12, GREY, alpha=0.6, lw=0, rasterized=len(points) > 500)
+    x, y = np.concatenate(dots).T
+    entries["cluster"] = axes.scatter(x, y, 12, GREY, alpha=0.6, lw=0, rasterized=len(x) > 500)
     places = np.arange(len(table))
     entries["95% interval"] = axes.vlines(places, table["robustness_low"], table["robustness_high"], INK, lw=1.5)
     [entries["median"]] = axes.plot(places, table["robustness"], "_", color=RED, ms=18, mew=2.5)

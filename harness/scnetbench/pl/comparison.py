@@ -73,7 +73,9 @@ def granularity(results: Results, *, dataset: str | None = None, labels: str | N
         color, values = method_color(str(method)), curves.columns.to_numpy(float)
         shown = curves.iloc[:: -(-len(curves) // MOST_CURVES)]
         lines = [curve.dropna().reset_index().to_numpy(float) for _, curve in shown.iterrows()]
-        panel.add_collection(LineCollection(lines, colors=color, alpha=0.22, linewidths=0.8))
+        panel.add_collection(
+            LineCollection(lines, colors=color, alpha=0.25 if len(lines) < 40 else 0.1, linewidths=0.8)
+        )
         panel.plot(curves.iloc[0].dropna(), "o-", color=color, lw=2, ms=4)
         if len(curves) > 2:
             panel.plot(curves.median(), "--", color=INK, lw=1)
@@ -99,7 +101,8 @@ def ingredients(results: Results, *, dataset: str | None = None, labels: str | N
     ranked = board.ranked.head(top)
     if len(ranked) < 2:
         raise NothingToDraw("There is only one pipeline.")
-    names, used, colors, starts = [], [], [], []
+    names: list[str] = []
+    used, colors, starts = [], [], []
     for key in board.varied_keys:
         values = ranked[key].dropna().sort_values().unique()
         starts.append(len(names))
@@ -120,7 +123,7 @@ def ingredients(results: Results, *, dataset: str | None = None, labels: str | N
     if board.by.endswith("_chosen"):
         best = f"{board.score}_best"
         curve.plot(places, ranked[best], ".", color=GREY, ms=4 if len(ranked) < 200 else 1.5, label=score_title(best))
-    curve.legend(loc="lower left")
+    curve.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0)
     curve.set_ylabel(score_title(board.score))
     image = np.where(np.array(used)[:, :, None], np.array(colors)[:, None], 0.96)
     extent = (0.5, len(ranked) + 0.5, len(names) - 0.5, -0.5)

@@ -58,7 +58,9 @@ def _scatter(axes: Axes, layout: Layout, colors: Any, title: str, **options: Any
     axes.set(title=title, xticks=[], yticks=[])
     axes.spines[:].set(visible=True, color=FAINT)
     size = np.clip(6000 / len(colors), 4, 24)
-    return axes.scatter(*layout.points.T, s=size, c=colors, linewidths=0, rasterized=True, **options)
+    return axes.scatter(
+        layout.points[:, 0], layout.points[:, 1], s=size, c=colors, linewidths=0, rasterized=True, **options
+    )
 
 
 def _groups(axes: Axes, layout: Layout, codes: Any, title: str) -> None:

@@ -31,6 +31,7 @@ def effects(results: Results, *, dataset: str | None = None, labels: str | None 
     if table.empty:
         raise NothingToDraw("No two pipelines with a score differ in just one choice.")
     overall = table["given"].fillna("") == ""
+    cut = f"; effects.csv has all {len(table):,} rows" if len(table) > MOST_EFFECTS else ""
     table = table[overall.rank(method="first", ascending=False) <= MOST_EFFECTS]
     figure, [axes] = panels(height=1.1 + 0.23 * len(table))
     names = []
@@ -48,7 +49,7 @@ def effects(results: Results, *, dataset: str | None = None, labels: str | None 
     if (noise := table["seed_noise"].max()) > 0:
         legend(figure, {"noise between seeds": axes.axvspan(-noise, noise, color="#e6e6e6", zorder=0)})
     axes.grid(axis="x")
-    axes.set_xlabel(f"Change in {score_title(board.by)}")
+    axes.set_xlabel(f"Change in {score_title(board.by)}{cut}")
     return figure
 
 

@@ -58,12 +58,13 @@ def _facts(board: BoardView, leader: pd.Series) -> list[tuple[str, str, str]]:
 def progress_of(results: Results) -> dict[str, Any]:
     """How many runs have each status, and why those that are not done are not."""
     runs = results.runs.drop_duplicates(["dataset", "run"]).replace({"status": STATUS_WORDS})
-    problems = runs[runs["status"] != "ok"].value_counts(["status", "dataset", "method", "message"])
+    undone = runs[runs["status"] != "ok"]
+    problems = undone[undone["message"] != ""].value_counts(["status", "dataset", "method", "message"])
     problems = problems.reset_index().sort_values("status", kind="stable")
     return {
         "n_runs": len(runs),
-        "n_done": int((runs["status"] == "ok").sum()),
-        "statuses": problems.groupby("status")["count"].sum().to_dict(),
+        "n_done": len(runs) - len(undone),
+        "statuses": undone.groupby("status").size().to_dict(),
         "problems": problems.head(MOST_PROBLEMS).to_dict("records"),
         "n_more": max(0, len(problems) - MOST_PROBLEMS),
     }

@@ -57,8 +57,11 @@ class Gallery:
         return pictures
 
     def of_run(self, board: BoardView, run: str, prefix: str, in_full: bool) -> list[Picture]:
-        figures: list[tuple[Draw, dict[str, Any]]]
-        figures = [(pl.settings, {"labels": board.labels}), (pl.silhouettes, {}), (pl.cells, {})]
+        figures: list[tuple[Any, dict[str, Any]]] = [
+            (pl.settings, {"labels": board.labels}),
+            (pl.silhouettes, {}),
+            (pl.cells, {}),
+        ]
         if in_full:
             figures += [(pl.cluster_scores, {}), (pl.coclustering, {}), (pl.dice, {"other": _rival(board, run)})]
             figures += [(pl.tree, {}), (pl.markers, {})]

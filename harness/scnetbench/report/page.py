@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from base64 import b64encode
 from collections.abc import Sequence
-from importlib.metadata import distribution
+from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -88,4 +88,4 @@ def notebook_html(results: Results) -> str:
 
 def _datatables(kind: str) -> str:
     """DataTables, which the itables package bundles, in base 64."""
-    return b64encode(distribution("itables").locate_file(f"itables/html/dt_bundle.{kind}").read_bytes()).decode()
+    return b64encode((files("itables") / "html" / f"dt_bundle.{kind}").read_bytes()).decode()

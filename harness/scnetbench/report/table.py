@@ -20,6 +20,7 @@ COLUMNS = {
     "ari_at_true_k": ("ARI, true k", "ARI where there are about as many clusters as types."),
     "omega_chosen": ("Omega, chosen", "Agreement with the marker genes at the chosen setting."),
     "omega_best": ("Omega, best", "The highest agreement with the marker genes over all settings."),
+    "agreement": ("Agreement", "The mean ARI with all runs on the data set. It needs no labels."),
     "robustness": ("Robustness", "The median of the clusters' co-clustering silhouettes."),
     "edge": ("At edge", "Which settings lie at an end of the range tried. A wider range might do better."),
     "tries": ("Tries", "How many runs the best was picked from."),

@@ -21,7 +21,7 @@ function addFilter(place, label, values, onChange) {
   place.appendChild(document.createElement("label")).append(label, select);
 }
 
-// Makes a board's table, and returns the function that shows its selected run.
+// Makes a board's table, and returns the function that brings its selected run on show.
 function openBoard(board) {
   const root = one(`#ranking [data-board="${board}"]`);
   const { columns, filters, rows } = JSON.parse(root.querySelector("script").textContent);
@@ -49,6 +49,7 @@ function openBoard(board) {
   });
   table.row(0).select();
   table.on("select", (event, api, type, [index]) => {
+    if (index === undefined) return;
     selected = [runOf(rows[index]), titleOf(rows[index])];
     showRun(board, ...selected);
     one("#selected").scrollIntoView({ block: "nearest", behavior: "smooth" });
@@ -60,7 +61,21 @@ function openBoard(board) {
       table.search.fixed(key, (text, row) => !wanted || row[columns.length + 1 + number] === wanted).draw(),
     ),
   );
-  return () => showRun(board, ...selected);
+
+  // The menu reaches runs that are far down the table, or not in it.
+  return () => {
+    const menu = one("#drawn");
+    menu.replaceChildren(new Option("Go to a run with figures…", ""), ...[...drawn].map(([run, title]) => new Option(title, run)));
+    menu.hidden = drawn.size < 2;
+    menu.onchange = () => {
+      selected = [menu.value, drawn.get(menu.value)];
+      menu.value = "";
+      table.rows().deselect();
+      table.rows((index, row) => runOf(row) === selected[0]).select();
+      showRun(board, ...selected);
+    };
+    showRun(board, ...selected);
+  };
 }
 
 function showBoard() {
