@@ -7,6 +7,7 @@ from .api.arrays import omega as omega
 from .api.check import check as check
 from .api.choose import choose as choose
 from .api.estimate import estimate as estimate
+from .api.recommend import recommend as recommend
 from .api.results import Results as Results
 from .api.results import load as load
 from .api.run import run as run

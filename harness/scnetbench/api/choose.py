@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ..data.dataset import LabelSource, Request
     from ..execute.pool import Pool
     from ..plan.job import Job
-    from ..recommend.outcome import Outcome
+    from ..selection.outcome import Outcome
     from .results import Results
 
 OTHER_SOURCES = {"preset", "normalize", "transform", "select", "n_genes", "scale", "reduce", "use_rep", "use_graph"}
@@ -94,8 +94,8 @@ def find_choice(
     seed: int,
     verbose: bool = True,
 ) -> Outcome:
-    from ..recommend.outcome import Outcome
-    from ..recommend.sc3 import sc3_estimate
+    from ..selection.outcome import Outcome
+    from ..selection.sc3 import sc3_estimate
     from .prepare import prepare_job
 
     if refine is not None and not -1 <= refine <= 1:
@@ -146,7 +146,7 @@ def require_anndata(adata: Any, command: str) -> None:
 
 def _summary(results: Results) -> dict[str, Any]:
     """The chosen run and the settings that it beat. It is empty if all of them ran and are degenerate."""
-    from ..recommend.outcome import describe
+    from ..selection.outcome import describe
 
     runs = results.linked_runs.drop_duplicates("run")
     if runs["chosen"].any():
@@ -175,7 +175,7 @@ def _refined(
 
     from ..plan.job import Job
     from ..plan.needs import check_size
-    from ..recommend.refine import isolated
+    from ..selection.refine import isolated
 
     labels, clusters = summary["labels"].copy(), summary["clusters"]
     merged = clusters[clusters["silhouette"] < below]

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from ..errors import InputError
-from . import catalog, check, choose, report, results, run
+from . import catalog, check, choose, recommend, report, results, run
 
 app = typer.Typer(
     help="Benchmark network clustering pipelines for single-cell RNA-seq.",
@@ -17,6 +17,7 @@ app = typer.Typer(
 app.command()(run.run)
 app.command()(results.rank)
 app.command()(choose.choose)
+app.command()(recommend.recommend)
 app.command()(report.report)
 app.command()(results.export)
 app.command("list")(catalog.list_plugins)

@@ -15,7 +15,7 @@ from .options import Texts, option
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ..recommend.outcome import Outcome
+    from ..selection.outcome import Outcome
 
 
 def choose(
@@ -84,11 +84,11 @@ def finish(outcome: "Outcome", to: Path | None, out: Path, key: str) -> None:
     """Write the files, say where they are, and exit."""
     from ..rank.files import write_csv
 
-    outcome.save(out / "clusters.csv", key)
+    outcome.save(out / f"{key}.csv", key)
     write_csv(outcome.summary["coclustering"].reset_index(names="cluster"), out / "coclustering.csv")
     if to:
         outcome.save(to, key)
-    print(f"\nThe clusters are in {to or out / 'clusters.csv'}, and the tables in {out}.", flush=True)
+    print(f"\nThe clusters are in {to or out / (key + '.csv')}, and the tables in {out}.", flush=True)
     raise typer.Exit(print_problems(outcome.results))
 
 

@@ -21,6 +21,7 @@ PROSE = ("pipeline", "summary", "options", "missed", "choice", "type")
 RANKED_BY = {
     "chosen": "the score of the setting that was chosen without labels",
     "best": "the best score over all settings",
+    "agreement": "the mean ARI of the chosen clusters with all runs, which needs no labels",
     "robustness": "how well the chosen clusters survive subsampling",
 }
 

@@ -18,7 +18,7 @@ RESERVED_COLUMNS = (
     *("message", "n_clusters", "n_scored", "objective", "ari", "omega", "robustness", "chosen", "seconds", "tries"),
     *("restarts", "subsamples", "unassigned", "degenerate", "granularity", "fit", "partition", "scheme", "interval"),
     *("contest", "fineness", "clusters", "cells", "coclustering", "score", "place", "variance", "network"),
-    *("partitions", "regret", "gap", "tied", "corrected", "plateau"),
+    *("partitions", "regret", "gap", "tied", "corrected", "plateau", "agreement"),
 )
 """A method's option with one of these names, or a network key's, gets the column ``method.option``."""
 

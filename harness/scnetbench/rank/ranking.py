@@ -6,7 +6,7 @@ from ..errors import known
 
 BOARD = ["dataset", "labels"]
 """Pipelines are ranked against those with the same data set and label column."""
-LABEL_FREE = ["robustness"]
+LABEL_FREE = ["agreement", "robustness"]
 """The columns of a chosen run that can rank pipelines with no labels or markers, in order of preference."""
 
 
@@ -36,7 +36,7 @@ def score_of(criterion: str) -> str:
 
 def _criterion(board: pd.DataFrame, by: str | None, valid: list[str]) -> str:
     """The column asked for; else the first that the data allow. With chooseR off, that is a best score."""
-    has_choices = board["robustness"].notna().any()
+    has_choices = board[LABEL_FREE].notna().any(axis=None)
     if by is not None:
         spelled = {name.lower(): name for name in valid}
         short = f"{by.lower()}_{'chosen' if has_choices else 'best'}"

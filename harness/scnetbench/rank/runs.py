@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import xxhash
 
-from ..robustness.choice import RULES
+from ..robustness.choice import with_choices
 from ..store.reader import Store
 
 FIRST_KEYS = (
@@ -51,16 +51,14 @@ def runs_table(store: Store, manifest: dict[str, Any]) -> pd.DataFrame:
         ((runs["n_clusters"] <= 1) | (runs["n_clusters"] >= runs["n_assigned"])).fillna(False).astype(bool)
     )
     _set_status(runs, failures)
-    runs["chosen"] = runs.index.isin(RULES[manifest["rule"]](runs[runs["robustness"].notna()])) | (
-        runs["method"] == "given"
-    )
+    runs = with_choices(runs, manifest, store.array)
 
     runs = pd.concat([part for each in manifest["datasets"] for part in _scored(runs, each, scores, failures)])
     columns = [
         *("run", "dataset", "labels", "pipeline", *grid_keys(manifest), "method", "engine", "level", "seed"),
         *("status", "message", "n_clusters", "n_scored", "objective", *score_names(manifest), "robustness", "chosen"),
         *("seconds", "granularity", "setting", "robustness_low", "robustness_high", "interval", "unassigned"),
-        *("degenerate", *HIDDEN),
+        *("degenerate", "agreement", *HIDDEN),
     ]
     runs = runs.reindex(columns=columns).astype(dict.fromkeys(score_names(manifest), float))
     return runs.sort_values(["ari", "omega", "robustness"], ascending=False, kind="stable", ignore_index=True)

@@ -78,5 +78,16 @@ def describe(results: Results, row: pd.Series) -> dict[str, Any]:
     }
 
 
+def one_cluster(n_cells: int) -> dict[str, Any]:
+    """The description of data that have no clusters."""
+    return {
+        "labels": np.zeros(n_cells, np.int64),
+        "params": {},
+        "n_clusters": 1,
+        "clusters": pd.DataFrame({"cluster": [0], "size": n_cells, "silhouette": np.nan}),
+        "coclustering": pd.DataFrame({"0": [1.0]}),
+    }
+
+
 def _is_partition(part: Any) -> bool:
     return isinstance(part, dict) and "labels" in part
