@@ -65,7 +65,7 @@ def settings(results: Results, run: str = "top", *, labels: str | None = None) -
 def silhouettes(results: Results, run: str = "top") -> Figure:
     """Each cluster's silhouette at each setting.
 
-    chooseR takes the setting with the most clusters among those whose median reaches the highest lower bound.
+    chooseR's rule takes the setting with the most clusters among those whose median reaches the highest lower bound.
     """
     shown = RunView.of(results, run)
     table = shown.settings

@@ -61,14 +61,15 @@ def granularity(results: Results, *, dataset: str | None = None, labels: str | N
     """Score against resolution, Markov time and the like. Where a fit has several levels, its best counts."""
     board = BoardView.of(results, dataset, labels)
     runs = board.runs.assign(value=pd.to_numeric(board.runs["setting"], errors="coerce"))
-    runs = runs.dropna(subset=["value", board.score])
+    score = board.score if runs.loc[~runs["chosen"], board.score].notna().any() else "robustness"
+    runs = runs.dropna(subset=["value", score])
     groups = [each for each in runs.groupby(["method", "granularity"]) if each[1]["value"].nunique() > 1]
     if not groups:
         raise NothingToDraw("No method has scores at more than one setting.")
     groups = groups[:MOST_PANELS]
     figure, axes = panels(len(groups), 2 if len(groups) == 4 else 3, height=2.9, sharey=True)
     for panel, ((method, key), own) in zip(axes, groups, strict=True):
-        curves = own.pivot_table(board.score, "pipeline", "value", "max")
+        curves = own.pivot_table(score, "pipeline", "value", "max")
         curves = curves.loc[board.ranking["pipeline"][board.ranking["pipeline"].isin(curves.index)]]
         color, values = method_color(str(method)), curves.columns.to_numpy(float)
         shown = curves.iloc[:: -(-len(curves) // MOST_CURVES)]
@@ -84,7 +85,7 @@ def granularity(results: Results, *, dataset: str | None = None, labels: str | N
         panel.set_xticks(ticks, map(value_text, ticks))
         panel.minorticks_off()
         panel.grid(axis="y")
-    figure.supylabel(score_title(board.score))
+    figure.supylabel(score_title(score))
     lines_shown = {
         "the method's leading pipeline": Line2D([], [], color=GREY, lw=2, marker="o", ms=4),
         "other pipelines": Line2D([], [], color=GREY, lw=0.8, alpha=0.5),

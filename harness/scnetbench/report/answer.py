@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from ..api.results import Results
 
 MOST_PROBLEMS = 20
+LABEL_FREE_MEANINGS = {
+    "agreement": "Its mean ARI with all runs. Consensus, not accuracy: no labels were given",
+    "robustness": "Stable clusters, which need not be cell types",
+}
 STATUS_WORDS = {"error": "failed", "timeout": "timed out", "skipped": "skipped", "pending": "not finished"}
 
 
@@ -38,8 +42,7 @@ def _facts(board: BoardView, leader: pd.Series) -> list[tuple[str, str, str]]:
     """Each is a number, its name, and what to make of it."""
     has = leader.notna()
     interval = f"95% interval {leader['score_low']:.3f} to {leader['score_high']:.3f}" if has["score_low"] else ""
-    meaning = "Stable clusters, which need not be cell types" if board.by == "robustness" else ""
-    facts = [(f"{leader[board.by]:.3f}", score_title(board.by), interval or meaning)]
+    facts = [(f"{leader[board.by]:.3f}", score_title(board.by), interval or LABEL_FREE_MEANINGS.get(board.by, ""))]
     n_ranked = len(board.ranked)
     if has["corrected"] and n_ranked > 1:
         why = f"Allows for having picked the highest of {n_ranked:,} pipelines"

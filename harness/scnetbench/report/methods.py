@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from ..data.wording import counted
+from ..pl.views import score_title
 from ..plan.grid import Subsampling
 from ..plugins.methods import METHODS
 from ..plugins.steps import STEPS
@@ -42,6 +43,9 @@ def methods_paragraph(results: Results) -> str:
         )
     if runs["omega"].notna().any():
         sentences.append("Agreement with marker genes was scored by the Omega index (Collins and Dent 1988).")
+    ranking = results.ranking()
+    if criteria := [score_title(each) for each in ranking["ranked_by"].unique()]:
+        sentences.append(f"Pipelines were ranked by {_listed(criteria, 'or')}.")
     seeds = [str(seed) for seed in sorted(runs["seed"].dropna().unique())] or [str(manifest["seed"])]
     sentences.append(f"The {'seed was' if len(seeds) == 1 else 'seeds were'} {_listed(seeds)}.")
     sentences.append(f"Libraries: {'; '.join(f'{name} {version}' for name, version in versions.items())}.")
