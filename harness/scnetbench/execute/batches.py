@@ -59,11 +59,8 @@ class Batches:
         items = items[~np.isin(items[:, 1], list(self._failed))] if self._failed else items
         if not len(items):
             return
-        fits = {number: self.fits[number] for number in set(items[:, 1].tolist())}
-        orders = {number: self._orders[number] for number in fits}
-        memory, recipe = max(planned.memory for planned in fits.values()), self.fits[0].fit.recipe
         try:
-            outcomes = await self.scheduler.call(memory, fit_items, recipe, self.inputs, self.draws, orders, items)
+            outcomes = await self._fit(items)
         except Failure as failure:
             at = min(failure.item, len(items) - 1)
             subsample, number = items[at].tolist()
@@ -75,3 +72,12 @@ class Batches:
         for (subsample, number), outcome in zip(items.tolist(), outcomes, strict=False):
             self.on_outcome(subsample, self.fits[number], outcome)
         await self._split(items[len(outcomes) :], max(2, self.scheduler.idle))
+
+    async def _fit(self, items: Items) -> list[Outcome]:
+        orders = {number: self._orders[number] for number in set(items[:, 1].tolist())}
+        memory, recipe = max(self.fits[number].memory for number in orders), self.fits[0].fit.recipe
+        self.scheduler.batches += 1
+        try:
+            return await self.scheduler.call(memory, fit_items, recipe, self.inputs, self.draws, orders, items)
+        finally:
+            self.scheduler.batches -= 1

@@ -17,13 +17,15 @@ class Scheduler:
         self.networks = asyncio.Semaphore(1)
         """Few networks are open at once, so that shared steps are soon freed."""
         self._turns = asyncio.Semaphore(0)
-        self._wanted = self._slots = 0
+        self.batches = 0
+        """How many batches of fits are running or waiting."""
+        self._slots = 0
         self.grow()
 
     @property
     def idle(self) -> int:
-        """How many workers have nothing to do."""
-        return max(0, self.pool.slots - self._wanted)
+        """How many workers have no fits to do. Other tasks are soon over."""
+        return max(0, self.pool.slots - self.batches)
 
     def grow(self) -> None:
         """Make room for the workers that have joined the pool."""
@@ -34,14 +36,10 @@ class Scheduler:
 
     async def call(self, memory: float, function: Callable[..., Result], *arguments: Any) -> Result:
         """Run a task that needs about this many bytes. It raises ``Failure`` if the task does not succeed."""
-        self._wanted += 1
-        try:
-            async with self._turns:
-                with suppress(Crash):  # What an earlier task leaked or damaged may be to blame, so it gets two tries.
-                    return await asyncio.wrap_future(self.pool.submit(memory, function, *arguments))
+        async with self._turns:
+            with suppress(Crash):  # What an earlier task leaked or damaged may be to blame, so it gets two tries.
                 return await asyncio.wrap_future(self.pool.submit(memory, function, *arguments))
-        finally:
-            self._wanted -= 1
+            return await asyncio.wrap_future(self.pool.submit(memory, function, *arguments))
 
 
 async def together(coroutines: Iterable[Coroutine[Any, Any, Result]]) -> list[Result]:
