@@ -64,7 +64,7 @@ def _scatter(axes: Axes, layout: Layout, colors: Any, title: str, **options: Any
 
 
 def _groups(axes: Axes, layout: Layout, codes: Any, title: str) -> None:
-    """A group's number stands on the cell nearest to its median."""
+    """A group's number stands beside the cell nearest to its median, so that it hides no small group."""
     codes = codes[layout.rows].astype(int)
     _scatter(axes, layout, group_colors(codes), title)
     present, sizes = np.unique(codes[codes >= 0], return_counts=True)
@@ -73,7 +73,9 @@ def _groups(axes: Axes, layout: Layout, codes: Any, title: str) -> None:
         points = layout.points[codes == code]
         x, y = points[np.abs(points - np.median(points, axis=0)).sum(axis=1).argmin()]
         size = 8 if len(present) <= 20 else 6
-        axes.text(x, y, str(code), size=size, weight="bold", ha="center", va="center", bbox=box, in_layout=False)
+        axes.annotate(
+            str(code), (x, y), (3, 4), textcoords="offset points", size=size, weight="bold", bbox=box, in_layout=False
+        )
 
 
 def _name_types(figure: Figure, names: list[str], unlabelled: bool) -> None:
