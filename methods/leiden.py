@@ -29,8 +29,7 @@ def leiden(
     if engine == "native":
         from scnetbench import native
 
-        labels = native.leiden(network, resolution, iterations, seed)
-        return Clustering([labels], native.modularity(network, labels, resolution))
+        return native.leiden(network, resolution, iterations, seed)
 
     graph = seeded_igraph(network, seed)
     weights = "weight" if network.weighted else None

@@ -28,7 +28,9 @@ def louvain(
     """Maximise modularity by moving and merging (Blondel et al. 2008), with Seurat's restarts and iterations."""
     from scnetbench import native
 
-    labels = (native.louvain if engine == "native" else _on_igraph)(network, resolution, iterations, seed)
+    if engine == "native":
+        return native.louvain(network, resolution, iterations, seed)
+    labels = _on_igraph(network, resolution, iterations, seed)
     return Clustering([labels], native.modularity(network, labels, resolution))
 
 

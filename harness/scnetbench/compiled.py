@@ -10,6 +10,9 @@ kernel: Any = numba.njit(cache=True, nogil=True, error_model="numpy")
 vector_kernel: Any = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 """For loops whose sums may be reordered, so that they vectorise."""
 
+inlined: Any = numba.njit(cache=True, error_model="numpy", fastmath={"contract"}, forceinline=True)
+"""For arithmetic inside a kernel's loops."""
+
 
 def _popcount(_: Any, word: Any) -> Any:
     return numba.int64(numba.uint64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])

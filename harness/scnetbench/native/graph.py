@@ -5,42 +5,47 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import kernel, vector_kernel
+from ..compiled import kernel
 from ..graph.network import Network
 
 Nodes = NDArray[np.uint32]
 Amounts = NDArray[np.float64]
 
+UNIT = 2.0**-60
+"""The flow that a weight of 1 stands for. Integers add up exactly, and faster than floats in a chain of sums."""
+
 
 class Graph(NamedTuple):
-    """CSR arrays without self-loops. Weights are flows: over the whole network, both ways, they sum to 1.
+    """CSR arrays without self-loops. Over the whole network, both ways, the flows on edges sum to 1.
 
     Indices are unsigned throughout the optimiser, because numba checks every signed one for being negative.
     """
 
     starts: NDArray[np.uint64]
     neighbors: Nodes
-    weights: NDArray[np.floating]
+    weights: NDArray[np.int64]
     volume: Amounts
     """The flow through each node."""
     boundary: Amounts
     """The flow that leaves each node, to nodes outside this graph too."""
 
 
-def exact_graph(network: Network) -> Graph:
-    """The network with float64 flows, on which objectives are reported."""
+def graph_of(network: Network) -> Graph:
     adjacency = network.adjacency
-    adjacency.data = adjacency.data / (adjacency.data.sum() or 1)
-    strength = adjacency @ np.ones(network.n_cells)
     starts, neighbors = adjacency.indptr.astype(np.uint64), adjacency.indices.astype(np.uint32)
-    return Graph(starts, neighbors, adjacency.data, strength, strength)
+    return _with_flows(starts, neighbors, adjacency.data, 1 / UNIT / (adjacency.data.sum() or 1))
 
 
-def working_graph(network: Network) -> Graph:
-    """The network with float32 flows, on which they are optimised."""
-    graph = network.derive(exact_graph)
-    # A weight must stay positive: a zero would read as "cluster not seen yet".
-    return graph._replace(weights=np.maximum(graph.weights.astype(np.float32), 1e-37))
+@kernel
+def _with_flows(starts: NDArray[np.uint64], neighbors: Nodes, data: Amounts, factor: float) -> Graph:
+    weights, strength = np.empty(len(data), np.int64), np.empty(len(starts) - 1)
+    for node in range(len(strength)):
+        total = 0
+        for edge in range(starts[node], starts[node + 1]):
+            weights[edge] = weight = max(1, int(data[edge] * factor))  # A zero would read as "cluster not seen yet".
+            total += weight
+        strength[node] = total * UNIT
+    return Graph(starts, neighbors, weights, strength, strength)
 
 
 @kernel
@@ -85,9 +90,9 @@ def aggregate(graph: Graph, labels: Nodes, n_clusters: int) -> Graph:
     firsts, members = members_of(labels, n_clusters)
     room = min(len(neighbors), n_clusters * n_clusters) + 1
     new_starts = np.zeros(n_clusters + 1, np.uint64)
-    new_neighbors, new_weights = np.empty(room, np.uint32), np.empty(room, np.float32)
+    new_neighbors, new_weights = np.empty(room, np.uint32), np.empty(room, np.int64)
     new_volume, new_boundary = np.zeros(n_clusters), np.zeros(n_clusters)
-    link, touched = np.zeros(n_clusters), np.empty(n_clusters + 1, np.uint32)
+    link, touched = np.zeros(n_clusters, np.int64), np.empty(n_clusters + 1, np.uint32)
     size = 0
     for cluster in range(n_clusters):
         n_touched = 0
@@ -100,7 +105,7 @@ def aggregate(graph: Graph, labels: Nodes, n_clusters: int) -> Graph:
                 touched[np.uint64(n_touched)] = other
                 n_touched += link[other] == 0
                 link[other] += weights[edge]
-        new_boundary[cluster] -= link[cluster]
+        new_boundary[cluster] -= link[cluster] * UNIT
         for i in range(n_touched):
             other = touched[i]
             new_neighbors[np.uint64(size)], new_weights[np.uint64(size)] = other, link[other]
@@ -119,7 +124,7 @@ def induced(graph: Graph, members: Nodes, position: NDArray[np.int32]) -> Graph:
         position[node] = place
         room += np.int64(starts[node + 1] - starts[node])
     new_starts = np.zeros(len(members) + 1, np.uint64)
-    new_neighbors, new_weights = np.empty(room, np.uint32), np.empty(room, np.float32)
+    new_neighbors, new_weights = np.empty(room, np.uint32), np.empty(room, np.int64)
     new_volume, new_boundary = np.empty(len(members)), np.empty(len(members))
     size = 0
     for place, node in enumerate(members):
@@ -133,14 +138,14 @@ def induced(graph: Graph, members: Nodes, position: NDArray[np.int32]) -> Graph:
     return Graph(new_starts, new_neighbors[:size], new_weights[:size], new_volume, new_boundary)
 
 
-@vector_kernel
+@kernel
 def cluster_boundaries(graph: Graph, labels: Nodes) -> Amounts:
     """The flow that leaves each cluster."""
     starts, neighbors, weights, _, boundary = graph
     leaving = np.zeros(len(labels))
     for node, label in enumerate(labels):
-        inside = 0.0
+        inside = 0
         for edge in range(starts[node], starts[node + 1]):
-            inside += np.float64(weights[edge]) * (labels[neighbors[edge]] == label)
-        leaving[label] += boundary[node] - inside
+            inside += weights[edge] * (labels[neighbors[edge]] == label)
+        leaving[label] += boundary[node] - inside * UNIT
     return leaving

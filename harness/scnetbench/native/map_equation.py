@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import xlogy
 
 from ..compiled import kernel
@@ -15,39 +14,36 @@ from .graph import (
     Nodes,
     aggregate,
     cluster_boundaries,
-    exact_graph,
+    graph_of,
     induced,
     members_of,
     renumber,
     singletons,
-    working_graph,
 )
 from .moves import RandomState
 from .multilevel import improve, random_state
-from .objective import Objective, cost, plogp
+from .objective import Objective, plogp
 
 SMALLEST_GAIN = 1e-4
 """Passes stop when one shortens the code by less than this share."""
+NOTHING = 1e-10
+"""A gain of fewer bits is rounding."""
 
 
 def infomap(network: Network, markov_time: float, two_level: bool, seed: int) -> list[Nodes]:
     """Each cell's module at every depth, top first. A branch that ends early keeps its module at the depths below."""
-    graph, random, time = network.derive(working_graph), random_state(seed), float(markov_time)
-    whole = np.zeros(network.n_cells, np.uint32)
-    modules, divided = _divide(graph, time, whole, np.ones(network.n_cells, np.bool_), random)
-    if two_level or not divided.any():
-        return [modules]
-    levels = [_top_modules(graph, time, modules, random)]
-    while True:
-        modules, divided = _divide(graph, time, levels[-1], divided, random)
-        if not divided.any():
-            return levels
-        levels.append(modules)
+    parents, exits, modules = _grow_tree(network.derive(graph_of), float(markov_time), two_level, random_state(seed))
+    depths = _dissolve_useless(parents, exits)
+    levels: list[Nodes] = []
+    for depth in range(max(1, depths[modules].max()), 0, -1):
+        levels.insert(0, np.unique(modules, return_inverse=True)[1].astype(np.uint32))
+        modules = np.where(depths[modules] == depth, parents[modules], modules)
+    return levels
 
 
 def code_length(network: Network, levels: Sequence[Labels], markov_time: float) -> float:
     """The hierarchical map equation, in bits, for nested modules given top first. Labels are below the cell count."""
-    graph = network.derive(exact_graph)
+    graph = network.derive(graph_of)
     parents, parent_exits, total = np.zeros(network.n_cells, np.uint32), np.zeros(network.n_cells), 0.0
     for level in levels:
         modules = np.array(level, np.uint32)
@@ -66,39 +62,80 @@ def _codebooks(exits: Amounts, books: Nodes, rates: Amounts) -> float:
     return float((xlogy(use, use) - xlogy(exits, exits)).sum() - xlogy(rates, rates).sum()) / np.log(2)
 
 
-def _top_modules(graph: Graph, time: float, modules: Nodes, random: RandomState) -> Nodes:
-    """Group modules into larger ones, again and again, while that shortens the index codebook."""
-    groups = modules
-    while True:
-        graph = aggregate(graph, groups, int(groups.max()) + 1)
-        graph = graph._replace(volume=time * graph.boundary)  # A module's codeword is used whenever it is entered.
-        n_nodes = len(graph.volume)
-        groups, divided = _divide(graph, time, np.zeros(n_nodes, np.uint32), np.ones(n_nodes, np.bool_), random)
-        if not divided.any():
-            return modules
-        modules = groups[modules]
+@kernel
+def _grow_tree(graph: Graph, time: float, two_level: bool, random: RandomState) -> tuple[Nodes, Amounts, Nodes]:
+    """Split modules while that shortens the code: each module's parent and exit flow, and each cell's last module.
+
+    Module 0 is the whole network, and a module's number is higher than its parent's.
+    """
+    n_cells = len(graph.volume)
+    parents, exits = np.zeros(2 * n_cells, np.uint32), np.zeros(2 * n_cells)
+    spans, cells = np.zeros((2 * n_cells, 2), np.int64), singletons(n_cells)  # A module's cells are a span of these.
+    position, modules = np.full(n_cells, -1, np.int32), np.zeros(n_cells, np.uint32)
+    spans[0, 1], module, n_modules = n_cells, -1, 1
+    while module + 1 < (1 if two_level else n_modules):
+        module += 1
+        start, end = spans[module, 0], spans[module, 1]
+        if end - start < 3:
+            continue
+        own, labels = cells[start:end].copy(), singletons(end - start)
+        inside = induced(graph, own, position) if module else graph
+        count = _top_level(inside, Objective(True, time, exits[module]), labels, two_level, random)
+        if count == 1:
+            continue
+        (firsts, members), leaving = members_of(labels, count), cluster_boundaries(inside, labels)
+        for part in range(count):
+            parents[n_modules], exits[n_modules] = module, time * max(leaving[part], 0.0)
+            spans[n_modules, 0], spans[n_modules, 1] = start + firsts[part], start + firsts[part + 1]
+            for place in range(firsts[part], firsts[part + 1]):
+                cells[start + place], modules[own[members[place]]] = own[members[place]], n_modules
+            n_modules += 1
+    return parents[:n_modules], exits[:n_modules], modules
 
 
 @kernel
-def _divide(
-    graph: Graph, time: float, modules: Nodes, is_open: NDArray[np.bool_], random: RandomState
-) -> tuple[Nodes, NDArray[np.bool_]]:
-    """Split each module of open nodes where that shortens the code: the new modules, and which nodes' were split."""
-    n_modules = int(modules.max()) + 1
-    firsts, members = members_of(modules, n_modules)
-    exits = time * cluster_boundaries(graph, modules) if n_modules > 1 else np.zeros(1)
-    position = np.full(len(modules), -1, np.int32)
-    parts, divided, n_parts = np.empty_like(modules), np.zeros_like(is_open), 0
-    for module in range(n_modules):
-        nodes = members[firsts[module] : firsts[module + 1]]
-        labels, count = singletons(len(nodes)), 1
-        if len(nodes) > 2 and is_open[nodes[0]]:
-            inside = induced(graph, nodes, position) if n_modules > 1 else graph
-            count = _two_level(inside, Objective(True, time, max(exits[module], 0.0)), labels, random)
-        for place, node in enumerate(nodes):
-            parts[node], divided[node] = n_parts + (labels[place] if count > 1 else 0), count > 1
-        n_parts += count
-    return parts, divided
+def _dissolve_useless(parents: Nodes, exits: Amounts) -> Nodes:
+    """Hand a module's submodules to its parent while that shortens the code, largest gain first. It returns depths."""
+    use, is_group = exits.copy(), np.zeros(len(parents), np.bool_)  # Use is the rate at which a codebook is read.
+    for module in range(1, len(parents)):
+        use[parents[module]] += exits[module]
+        is_group[parents[module]] = parents[module] > 0
+    groups = np.flatnonzero(is_group)
+    while True:
+        best, best_gain, best_use = 0, NOTHING, 0.0
+        for group in groups:
+            apart, own = use[parents[group]], use[group]
+            merged = apart + own - 2 * exits[group]
+            gain = plogp(apart) + plogp(own) - 2 * plogp(exits[group]) - plogp(merged)
+            if is_group[group] and gain > best_gain:
+                best, best_gain, best_use = group, gain, merged
+        if not best:
+            break
+        is_group[best], use[parents[best]] = False, best_use
+        for module in range(best, len(parents)):
+            parents[module] = parents[best] if parents[module] == best else parents[module]
+    depths = np.zeros(len(parents), np.uint32)
+    for module in range(1, len(parents)):
+        depths[module] = depths[parents[module]] + 1
+    return depths
+
+
+@kernel
+def _top_level(graph: Graph, objective: Objective, labels: Nodes, two_level: bool, random: RandomState) -> int:
+    """Find modules, then group them again and again while that shortens the index codebook. It returns their number."""
+    count = _two_level(graph, objective, labels, random)
+    groups = labels
+    while count > 2 and not two_level:
+        starts, neighbors, weights, _, boundary = aggregate(graph, groups, count)
+        # A module's codeword is used whenever it is entered.
+        graph, groups = Graph(starts, neighbors, weights, objective.scale * boundary, boundary), singletons(count)
+        n_groups = _two_level(graph, objective, groups, random)
+        if n_groups in (1, count):
+            break
+        count = n_groups
+        for node, label in enumerate(labels):
+            labels[node] = groups[label]
+    return count
 
 
 @kernel
@@ -110,8 +147,7 @@ def _two_level(graph: Graph, objective: Objective, labels: Nodes, random: Random
         entropy -= plogp(volume)
     undivided, length = plogp(objective.exit + visits) - plogp(objective.exit) + entropy, np.inf
     while True:
-        improve(graph, objective, labels, True, random)
-        before, length = length, cost(graph, objective, labels) + entropy
+        before, length = length, improve(graph, objective, labels, True, random)[1] + entropy
         if before - length <= SMALLEST_GAIN * abs(length):
             break
-    return renumber(labels) if length < undivided - 1e-10 else 1
+    return renumber(labels) if length < undivided - NOTHING else 1

@@ -4,13 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import kernel
-from .graph import Graph, Nodes, cluster_boundaries, singletons
+from .graph import UNIT, Graph, Nodes, cluster_boundaries, singletons
 from .objective import Objective, module_term, plogp
 
 RandomState = NDArray[np.uint64]
 
-TOLERANCE = 1e-6
-"""A move must gain this share of the node's boundary, which is more than rounding can, so moves never cycle."""
+TOLERANCE = 1e-13
+"""A move must gain this much, which is more than rounding can, so moves never cycle."""
 
 
 @kernel
@@ -54,7 +54,10 @@ def move_nodes(graph: Graph, objective: Objective, labels: Nodes, parents: Nodes
 
     queue, n_queued, queued = shuffled(n_nodes, random), n_nodes, np.ones(n_nodes, np.bool_)
     later, n_later = np.empty(n_nodes + 1, np.uint32), 0
-    link, touched = np.zeros(n_nodes), np.empty(n_nodes + 1, np.uint32)
+    link, touched = np.zeros(n_nodes, np.int64), np.empty(n_nodes + 1, np.uint32)
+    # The clusters that the node in hand could join, side by side, so that pricing them vectorises.
+    its_link, its_exit = np.zeros(n_nodes + 8), np.zeros(n_nodes + 8)
+    its_volume, its_cost = np.zeros(n_nodes + 8), np.zeros(n_nodes + 8)
     n_moves = 0
     while n_queued:
         for turn in range(n_queued):
@@ -72,30 +75,33 @@ def move_nodes(graph: Graph, objective: Objective, labels: Nodes, parents: Nodes
                 link[other] += weights[edge]
 
             # Costs are relative to the node standing alone.
-            flow, out, own_link = volume[node], scale * boundary[node], 2 * scale * link[own]
-            rest_exit, rest_term, apart, alone = exits[own] - out + own_link, 0.0, entering + own_link, 0.0
-            if not is_map_equation:
-                stay = scale * flow * (volumes[own] - flow) - link[own]
-            else:
+            flow, out, own_link = volume[node], scale * boundary[node], UNIT * link[own]
+            n_options = np.uint64(0)
+            for i in range(n_touched):
+                other = touched[i]
+                touched[n_options], its_link[n_options], link[other] = other, UNIT * link[other], 0
+                its_volume[n_options] = volumes[other]
+                n_options += np.uint64((other != own) & (not refining or parents[other] == parents[node]))
+            rest_exit, rest_term, apart = exits[own] - out + 2 * scale * own_link, 0.0, entering + 2 * scale * own_link
+            if is_map_equation:
                 rest_term = module_term(rest_exit, volumes[own] - flow) if sizes[own] > 1 else 0.0
                 alone = plogp(apart) + module_term(out, flow)
                 stay = plogp(entering) + terms[own] - rest_term - alone
-            best, best_cost, best_link = own, stay - TOLERANCE * boundary[node], 0.0
+                for i in range(n_options):
+                    its_exit[i], its_cost[i] = exits[touched[i]], -terms[touched[i]] - alone
+                for i in range(n_options + np.uint64(7) & ~np.uint64(7)):  # Whole vectors only.
+                    shared = 2 * scale * its_link[i]
+                    its_cost[i] += plogp(apart - shared) + module_term(its_exit[i] + out - shared, its_volume[i] + flow)
+            else:
+                stay = scale * flow * (volumes[own] - flow) - own_link
+                for i in range(n_options):
+                    its_cost[i] = scale * flow * its_volume[i] - its_link[i]
+            best, best_cost, best_link = own, stay - TOLERANCE, 0.0
             if sizes[own] > 1 and best_cost > 0:
                 best, best_cost = unused[n_unused - 1], 0.0
-            for i in range(n_touched):
-                other = touched[i]
-                weight, link[other] = link[other], 0
-                if other == own or (refining and parents[other] != parents[node]):
-                    continue
-                if is_map_equation:
-                    shared = 2 * scale * weight
-                    joined = module_term(exits[other] + out - shared, volumes[other] + flow)
-                    change = plogp(apart - shared) + joined - terms[other] - alone
-                else:
-                    change = scale * flow * volumes[other] - weight
-                if change < best_cost:
-                    best, best_cost, best_link = other, change, weight
+            for i in range(n_options):
+                if its_cost[i] < best_cost:
+                    best, best_cost, best_link = touched[i], its_cost[i], its_link[i]
             if best == own:
                 continue
 

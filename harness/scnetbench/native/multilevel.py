@@ -5,7 +5,7 @@ import numpy as np
 from ..compiled import kernel
 from .graph import Graph, Nodes, aggregate, renumber, singletons
 from .moves import RandomState, move_nodes
-from .objective import Objective
+from .objective import Objective, cost
 
 
 def random_state(seed: int) -> RandomState:
@@ -13,8 +13,8 @@ def random_state(seed: int) -> RandomState:
 
 
 @kernel
-def improve(graph: Graph, objective: Objective, labels: Nodes, refine: bool, random: RandomState) -> int:
-    """One pass from the given labels, which it overwrites. It returns the number of moves.
+def improve(graph: Graph, objective: Objective, labels: Nodes, refine: bool, random: RandomState) -> tuple[int, float]:
+    """One pass from the given labels, which it overwrites. It returns the number of moves, and the cost.
 
     Without ``refine`` this is a pass of Louvain. With it, of Leiden: the nodes of the next level are connected parts
     of clusters, so a cluster can still lose a part, and every final cluster is connected.
@@ -40,4 +40,4 @@ def improve(graph: Graph, objective: Objective, labels: Nodes, refine: bool, ran
         clusters = coarse
     for cell, node in enumerate(node_of):
         labels[cell] = node
-    return n_moves
+    return n_moves, cost(graph, objective, singletons(n_nodes))
