@@ -28,6 +28,16 @@ def public_data():
 
 @pytest.fixture
 def blobs():
+    return make_blobs()
+
+
+@pytest.fixture(scope="session")
+def new_blobs():
+    """For fixtures that outlive one test."""
+    return make_blobs
+
+
+def make_blobs():
     """150 cells of three clear types, with counts, an embedding and two label columns."""
     random = np.random.default_rng(0)
     types = np.repeat([0, 1, 2], [70, 50, 30])
