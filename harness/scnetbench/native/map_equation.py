@@ -108,7 +108,7 @@ def _dissolve_useless(parents: Nodes, exits: Amounts) -> Nodes:
             merged = apart + own - 2 * exits[group]
             gain = plogp(apart) + plogp(own) - 2 * plogp(exits[group]) - plogp(merged)
             if is_group[group] and gain > best_gain:
-                best, best_gain, best_use = group, gain, merged
+                best, best_gain, best_use = int(group), gain, merged
         if not best:
             break
         is_group[best], use[parents[best]] = False, best_use
