@@ -59,7 +59,8 @@ def job(tmp_path, blobs, small_grid, monkeypatch):
     def run(*plugins, **options):
         networks = [small_grid["networks"][0] | {"transform": ["log1p", "none"], "n_neighbors": [6, 10]}]
         grid = {"networks": networks, "methods": {"logged": {}}, "plugins": [tmp_path / "backend.py", *plugins]}
-        return snb.run(tmp_path / "data.h5ad", grid=small_grid | grid, out=tmp_path / "out", jobs=1, **options)
+        options |= {"grid": small_grid | grid, "out": tmp_path / "out", "jobs": 1, "report": False}
+        return snb.run(tmp_path / "data.h5ad", **options)
 
     return run
 

@@ -84,3 +84,11 @@ def test_cells_without_a_label_count_against_no_cluster(stored):
     assert results.dice(merged, "top").to_numpy() == pytest.approx(np.repeat(np.eye(2), 2, axis=1) * 2 / 3)
     with pytest.raises(InputError, match="Did you mean 'type'"):
         results.dice("top", "typ")
+
+
+def test_a_job_that_has_no_result_yet_has_tables(stored):
+    results = stored(TYPES, [{"dataset": name, "partitions": [TYPES]} for name in "ab"])
+    results.store.rows("DELETE FROM levels")
+    results.write_tables()
+    assert results.overall()["mean_score"].isna().all()
+    assert results.caveats()[0].startswith("Nothing ranks")

@@ -66,19 +66,21 @@ def print_ranking(results: Results, top: int, by: str | None = None) -> None:
     """The top of each board, with as many columns as fit; then the overall ranking and the caveats."""
     from .tables import leaders, marked, optional_columns, overall
 
-    for ranking in (board.ranking for board in results.boards(by)):
-        first = ranking.iloc[0]
-        against = f", against {first['labels']}" if isinstance(first["labels"], str) else ""
-        meaning = RANKED_BY.get(first["ranked_by"].rpartition("_")[2], "a measure that needs no labels")
+    for board in results.boards(by):
+        ranking, name = board.described, board.dataset["name"]
+        against = f", against {board.labels}" if board.labels else ""
+        meaning = RANKED_BY.get(board.by.rpartition("_")[2], "a measure that needs no labels")
         print()
-        print_text(f"{first['dataset']}{against}: the first {min(top, len(ranking))} of {len(ranking):,} pipelines")
-        print_text(f"Ranked by {first['ranked_by']}: {meaning}.")
+        print_text(f"{name}{against}: the first {min(top, len(ranking))} of {len(ranking):,} pipelines")
+        print_text(f"Ranked by {board.by}: {meaning}.")
         print()
-        table = _fitted(marked(leaders(ranking.head(top), results.runs)), optional_columns(first["ranked_by"]))
+        table = _fitted(marked(leaders(ranking.head(top), results.runs)), optional_columns(board.by))
         print_table(table)
         print()
         for line in _legend(ranking, table):
             print_text(line, "  ")
+        if "omega_chosen" in table and board.by != "omega_chosen" and board.labels:
+            print_text(f"The labels' own Omega is {board.annotation_omega:z.3f}.")
     if len(results.manifest["datasets"]) > 1:
         print("\nOver all data sets\n")
         print_table(overall(results.overall(by).head(top)))

@@ -47,12 +47,17 @@ class Board:
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
+        """``described``, with the yardstick for Omega, which takes compiled code that is slow to load."""
+        return self.described.assign(annotation_omega=self.annotation_omega)
+
+    @cached_property
+    def described(self) -> pd.DataFrame:
         """``order``, with intervals, ties, and how each pipeline depends on its setting."""
         score = score_of(self.by) if self.by not in LABEL_FREE else "ari" if self.labels else "omega"
         n_types = len(self.dataset["labels"][self.labels]["categories"]) if self.labels else None
         table = self.order.join(self._uncertainty(), "pipeline")
         table = table.join(over_settings(self.runs, score, n_types), "pipeline")
-        return table.astype({"tied": "boolean"}).assign(annotation_omega=self.annotation_omega)
+        return table.astype({"tied": "boolean"})
 
     def effects(self, keys: list[str]) -> list[dict[str, Any]]:
         rows = effect_rows(self.runs, self.candidates.drop_duplicates("contest"), keys)

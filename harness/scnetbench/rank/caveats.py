@@ -66,4 +66,4 @@ def _of_leader(board: Board) -> Iterator[str]:
     if run["degenerate"]:
         yield "The leader's partition is degenerate: one cluster, or every cell alone."
     if run.get("batch_mixing", 1) < LOW_MIXING:
-        yield f"The leader's clusters follow the batch: batch_mixing is {run['batch_mixing']:.2f}, where 1 is none."
+        yield f"The leader's clusters follow the batch: batch_mixing is {run['batch_mixing']:.2f}, where 1 is mixed."

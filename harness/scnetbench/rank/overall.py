@@ -10,7 +10,7 @@ def overall_table(ranking: pd.DataFrame, by: str) -> pd.DataFrame:
     scores, ranks = (each.T.groupby("dataset", sort=False).mean().T for each in (scores, ranks))
     table = pd.DataFrame({"mean_score": scores.mean(axis=1), "mean_rank": ranks.mean(axis=1)})
     table["n_datasets"] = scores.count(axis=1)
-    table["missed"] = [", ".join(scores.columns[absent]) for absent in scores.isna().to_numpy()]
+    table["missed"] = [", ".join(scores.columns[absent]) for absent in scores.isna().to_numpy(bool)]
     # A mean over fewer data sets may be over the easy ones, so it never outranks a mean over more.
     order = table[["n_datasets", "mean_score"]].fillna(0).mul(-1).groupby(["n_datasets", "mean_score"]).ngroup()
     table = table.assign(ranked_by=by).join(scores.add_prefix("on:")).rename_axis("pipeline").reset_index()
