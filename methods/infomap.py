@@ -17,6 +17,7 @@ from ._shared import rehearse
     requires=["infomap"],
     reference={"engine": "infomap"},
     setup=partial(rehearse, "infomap"),
+    seconds=lambda n_cells, options: n_cells * {"native": 1e-5, "infomap": 1.5e-4}[options["engine"]],
 )
 def infomap(
     network: Network,

@@ -13,6 +13,7 @@ from ._shared import RESOLUTIONS, rehearse, seeded_igraph
     requires=["igraph", "leidenalg"],
     reference={"engine": "leidenalg"},
     setup=partial(rehearse, "leiden"),
+    seconds=lambda n_cells, options: n_cells * {"native": 4e-6, "igraph": 2.5e-5, "leidenalg": 3e-4}[options["engine"]],
 )
 def leiden(
     network: Network,

@@ -16,6 +16,7 @@ from ._shared import RESOLUTIONS, rehearse, seeded_igraph
     requires=["igraph"],
     reference={"engine": "igraph"},
     setup=partial(rehearse, "louvain"),
+    seconds=lambda n_cells, options: n_cells * {"native": 3e-6, "igraph": 2e-5}[options["engine"]],
 )
 def louvain(
     network: Network,

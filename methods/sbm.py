@@ -16,12 +16,16 @@ def _version() -> str:
     return f"graph-tool {graph_tool_version()}, script {Program([], SCRIPT).version()}"
 
 
+def _seconds(n_cells: int, _: dict[str, Any]) -> float:
+    return 6 * (n_cells / 700) ** 1.55
+
+
 def _start(options: dict[str, Any]) -> None:
     """Fit a triangle, which installs graph-tool if need be and leaves a child waiting with it imported."""
     sbm(Network.from_matrix(np.ones((3, 3))), seed=1)
 
 
-@method(uses_weights="weights", minimize=True, engine="graph-tool", setup=_start, version=_version)
+@method(uses_weights="weights", minimize=True, engine="graph-tool", setup=_start, version=_version, seconds=_seconds)
 def sbm(
     network: Network, *, nested: bool = True, degree_corrected: bool = True, weights: bool = False, seed: int
 ) -> Clustering:

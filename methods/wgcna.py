@@ -28,6 +28,7 @@ def _peak_bytes(n_cells: int) -> float:
     engine="native",
     memory=_peak_bytes,
     shares_work=True,
+    seconds=lambda n_cells, _: 3e-8 * n_cells**2 + 5e-12 * n_cells**3,  # With a fifth of the shared tree.
 )
 def wgcna(
     embedding: NDArray[np.floating],
