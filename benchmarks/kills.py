@@ -109,4 +109,4 @@ if __name__ == "__main__":
     with TemporaryDirectory() as temporary:
         grid = Path(temporary, "grid.toml")
         grid.write_text(GRID)
-        survive(options.arguments or ["--grid", str(grid)], options.kills, options.seed, Path(temporary))
+        survive(options.arguments or ["--grid", str(grid), "--no-report"], options.kills, options.seed, Path(temporary))

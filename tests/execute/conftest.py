@@ -38,7 +38,7 @@ class Bench:
             "verbose": False,
             "jobs": None if "client" in options else 1,
         } | options
-        return snb.run({"data": self.adata}, grid=grid, **options)
+        return snb.run({"data": self.adata}, grid=grid, report=False, **options)
 
     def arguments(self, grid):
         def toml(value):
@@ -50,7 +50,7 @@ class Bench:
         if not data.exists():
             self.adata.write_h5ad(data)
         file.write_text("".join(f"{key} = {toml(value)}\n" for key, value in grid.items()))
-        return [str(data), "--labels", "type", "--grid", str(file)]
+        return [str(data), "--labels", "type", "--grid", str(file), "--no-report"]
 
     def start(self, grid, *more, **options):
         command = [sys.executable, "-m", "scnetbench", "run", *self.arguments(grid), "--out", str(self.out), *more]

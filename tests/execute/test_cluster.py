@@ -120,7 +120,12 @@ def test_a_worker_with_another_library_version_is_refused(bench, cluster, monkey
         bench.run(bench.grid(dice={}), client=cluster.client)
 
 
-def test_ctrl_c_stops_the_fits_on_the_workers(bench, cluster):
+def set_lease(cluster, seconds):
+    cluster.client.run(exec, f"from scnetbench.execute import remote; remote.LEASE_SECONDS = {seconds}")
+
+
+@pytest.mark.parametrize(("how", "status", "lease"), [(signal.SIGKILL, -9, 2), (signal.SIGINT, 130, 600)])
+def test_stopping_the_command_stops_its_fits_on_the_workers(bench, cluster, how, status, lease):
     process = bench.start(
         bench.grid(gated={}),
         *("--scheduler", cluster.address),
@@ -128,13 +133,14 @@ def test_ctrl_c_stops_the_fits_on_the_workers(bench, cluster):
     )
     worker, *fitting = bench.waiting()
     assert worker.pid in [each.pid for each in cluster.processes]
-    process.send_signal(signal.SIGINT)
+    set_lease(cluster, lease)
+    process.send_signal(how)
     output = process.communicate()[0]
-    assert process.returncode == 130 and "Traceback" not in output, output
+    assert process.returncode == status and "Traceback" not in output, output
     bench.assert_ended(fitting)
 
 
-def test_a_worker_that_is_killed_costs_no_result(bench, cluster):
+def test_a_worker_that_is_killed_costs_no_result_and_another_may_join(bench, cluster):
     grid = bench.grid(4, gated={}, dice={})
     with ThreadPoolExecutor(1) as thread:
         results = thread.submit(bench.run, grid, client=cluster.address)
@@ -142,8 +148,11 @@ def test_a_worker_that_is_killed_costs_no_result(bench, cluster):
         worker.kill()
         bench.assert_ended(fitting)
         (bench.folder / "gate").touch()
-    cluster.add_worker()
     bench.assert_same(results.result(), bench.run(grid, out=None))
+    with closing(ClusterPool(cluster.client, print)) as pool:
+        assert pool.slots == 1
+        cluster.add_worker()
+        bench.until(lambda: pool.slots == 2)
 
 
 def test_a_lost_scheduler_ends_the_run_with_one_message(bench, cluster, monkeypatch):

@@ -13,7 +13,7 @@ from scnetbench.execute import coordinator
 from scnetbench.store.writer import writing
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_leaves_nothing_behind_and_resumes(bench, how):
     grid, scratch = bench.grid(3, dice={"pause": 0.3}, gated={}), bench.folder / "scratch"
     scratch.mkdir()

@@ -54,7 +54,7 @@ def test_a_script_needs_no_main_guard_and_may_define_its_backend(bench):
         "@snb.method(grid={'k': [2, 3]})\n"
         "def stripes(network, *, k=2): return np.arange(network.n_cells) % k\n"
         "grid = {'networks': {'use_graph': 'links'}, 'methods': {'stripes': {'subsamples': 2}}}\n"
-        "print(sorted(snb.run('data.h5ad', grid=grid, jobs=2, out='out').runs['n_clusters'].tolist()))\n"
+        "print(sorted(snb.run('data.h5ad', grid=grid, jobs=2, out='out', report=False).runs['n_clusters'].tolist()))\n"
     )
     for n_done in (0, 2):
         done = subprocess.run([sys.executable, "script.py"], cwd=bench.folder, capture_output=True, text=True)

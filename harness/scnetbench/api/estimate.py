@@ -71,10 +71,15 @@ def estimate(
     seed: int = 0,
     jobs: int | None = None,
     client: Any = None,
+    verify: int = 0,
+    report: bool = True,
     verbose: bool = True,
     **request: Any,
 ) -> Estimate:
-    """What ``run`` would do with the same arguments, and its rough cost. Print the result."""
+    """What ``run`` would do with the same arguments, and its rough cost. Print the result.
+
+    ``verify`` and ``report`` are accepted and not counted.
+    """
     say, store = speaker(verbose), None if out is None else existing_store(Path(out).expanduser())
     with closing(open_pool(jobs, client, say)) as pool:
         wanted = make_request(communities=marker_communities, **request)

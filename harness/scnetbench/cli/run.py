@@ -50,14 +50,14 @@ def run(
         "subset": subset,
         "report": report,
     }
-    request |= {"grid": grid, "out": out, "jobs": jobs, "seed": seed, "client": scheduler}
+    request |= {"grid": grid, "out": out, "jobs": jobs, "seed": seed, "client": scheduler, "verify": verify}
     if dry_run:
         from ..api.estimate import estimate
 
         print(estimate(data or "pbmc700", **request))
         return
     try:
-        results = run_grid(data or "pbmc700", verify=verify, **request)
+        results = run_grid(data or "pbmc700", **request)
     except KeyboardInterrupt:
         print("Interrupted. The same command resumes.", file=sys.stderr)
         raise typer.Exit(130) from None

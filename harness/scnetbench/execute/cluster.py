@@ -6,22 +6,23 @@ spare copies and loses scattered ones: a worker says which it lacks, is sent the
 
 from __future__ import annotations
 
+import logging
 import pickle
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from typing import Any
 from uuid import uuid4
 
 import dask
 from distributed import Client, KilledWorker
+from distributed.utils import silence_logging_cmgr
 
 from ..errors import Crash, InputError
 from ..plan.fingerprints import environment
 from . import remote
-from .pool import PoolClosed
 from .spool import Shared, Spool, dumps
 
 BEAT_SECONDS = 1
@@ -41,7 +42,10 @@ class ClusterPool:
         self.slots, self.task_memory = 0, 0.0
         self.require(())
         with ExitStack() as stack:
-            self._client = client if isinstance(client, Client) else stack.enter_context(_connect(client))
+            if not isinstance(client, Client):
+                stack.enter_context(silence_logging_cmgr(logging.CRITICAL))  # Trouble is reported once, from here.
+                client = stack.enter_context(_connect(client))
+            self._client: Client = client
             # The labels of a large data set's subsamples travel once, inside the task that reduces them.
             stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}))
             self._spool = stack.enter_context(closing(Spool()))
@@ -78,7 +82,7 @@ class ClusterPool:
     def _call(self, name: str, task: tuple[Any, ...]) -> Any:
         place: dict[str, Any] = {}
         for _ in range(MOST_RESENDS * max(1, self.slots)):
-            answer = self._answer(self._client.submit(remote.call, *task, key=f"{name}-{uuid4().hex}", **place))
+            answer = self._answer(name, task, place)
             if isinstance(answer, Exception):
                 raise answer
             if not isinstance(answer, remote.Lacking):
@@ -87,18 +91,19 @@ class ClusterPool:
             self._send(answer)
         raise Crash("error", "No Dask worker could be sent the task's input. Their disks may be full.")
 
-    def _answer(self, future: Any) -> Any:
+    def _answer(self, name: str, task: tuple[Any, ...], place: dict[str, Any]) -> Any:
         try:
-            while not self._closed.is_set():
+            future = self._client.submit(remote.call, *task, key=f"{name}-{uuid4().hex}", **place)
+            while not self._closed.is_set() and self._client.status == "running":
                 with suppress(TimeoutError):
                     return pickle.loads(future.result(timeout=BEAT_SECONDS))
-            raise PoolClosed
+            future.release()
         except KilledWorker:
             raise Crash("error", "Each Dask worker that was given the task died.") from None
-        except CancelledError:
-            raise InputError("The Dask scheduler was lost. Stored results are safe: run again to resume.") from None
-        finally:
-            future.release()
+        except Exception as error:
+            if self._client.status == "running":
+                raise InputError(f"Dask could not run a task: {error}") from error
+        raise InputError("The Dask scheduler was lost. Stored results are safe: run again to resume.")
 
     def _send(self, lacking: remote.Lacking) -> None:
         def run(function: Callable[..., Any], *arguments: Any) -> Any:
