@@ -27,7 +27,7 @@ CANDIDATES = {
     **{f"{n_neighbors} neighbours": f"n_neighbors == {n_neighbors}" for n_neighbors in (10, 30)},
     **{method: f"method == '{method}'" for method in ("leiden", "infomap")},
 }
-TOLERANCES = [0, 0.01, pick.TIED, 0.04]
+TOLERANCES = [0, pick.TIED]
 
 
 def variants(results: snb.Results) -> dict[tuple[str, float], float]:

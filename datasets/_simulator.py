@@ -51,7 +51,7 @@ def simulate(
     n_genes: int = 5000,
     seed: int = 0,
     n_batches: int = 1,
-    batch_effect: float = 0.8,
+    batch_effect: float = 0.7,
     clusters: bool = True,
     depth: float = 450,
     dispersion: float = 0.3,

@@ -21,6 +21,12 @@ if TYPE_CHECKING:
     from ..data.dataset import LabelSource, Request
     from ..plan.job import Job
     from ..selection.outcome import Outcome
+    from .results import Results
+
+FIGURES = ["agreement", "batch_mixing", "ari"]
+POOR_MIXING = 0.5
+WIDE_SIGMA = 0.3
+"""Harmony's own 0.1 cannot bridge distant batches. This can, but may merge types that batches do not share."""
 
 
 def recommend(
@@ -53,7 +59,8 @@ def recommend(
     Parameters
     ----------
     batch
-        A column of ``obs``. Harmony removes its effect, unless an embedding or a graph is given.
+        A column of ``obs``. Harmony removes its effect, unless an embedding or a graph is given. It adds
+        ``batch_mixing``, which is 0 if clusters give the batch away and 1 if they say nothing of it.
     use_rep, use_graph
         Embeddings in ``obsm``, and graphs in ``obsp`` or Matrix Market files, to start from instead of the counts.
     labels
@@ -83,6 +90,9 @@ def find_recommendation(
     seed: int,
     verbose: bool = True,
 ) -> Outcome:
+    from ..plan.grid import load_grid
+    from ..plan.job import Job
+    from ..plan.pipelines import expand
     from ..selection.candidates import candidate_grid
     from ..selection.outcome import Outcome, describe, one_cluster
     from ..selection.pick import pick, support
@@ -90,17 +100,28 @@ def find_recommendation(
 
     if not 1 <= index(subsamples) <= 10_000:
         raise InputError(f"subsamples is {subsamples}, but must be from 1 to 10,000.")
-    folder = None if out is None else Path(out).expanduser()
+    folder, say = None if out is None else Path(out).expanduser(), speaker(verbose)
     grid = candidate_grid(bool(use_rep), bool(use_graph), request.batch is not None)
     with closing(open_pool(jobs)) as pool:
-        job = prepare_job(data, request, grid, use_rep, use_graph, index(seed), pool.task_memory, speaker(verbose))
-        dataset, candidates = job.works[0].dataset, run_job(job, pool, folder, verbose=verbose)
-        runs, stored, parts = _finished(candidates.linked_runs), candidates.store.array, {}
-        if picks := pick(runs, stored):
+
+        def attempt(job: Job, name: str) -> tuple[Job, Results, dict[str, pd.Series]]:
+            results = run_job(job, pool, folder and folder / name, verbose=verbose)
+            return job, results, pick(_finished(results.linked_runs), results.store.array)
+
+        job = prepare_job(data, request, grid, use_rep, use_graph, index(seed), pool.task_memory, say)
+        dataset, (job, candidates, picks) = job.works[0].dataset, attempt(job, "")
+        if not (use_rep or use_graph) and _follows_batches(picks.get("recommended", {})):
+            say(f"The clusters still follow the batches, so Harmony runs again with sigma = {WIDE_SIGMA}.")
+            wide = load_grid(candidate_grid(False, False, True, harmony_sigma=WIDE_SIGMA))
+            second = attempt(Job(wide, expand(wide, seed), [dataset], seed, pool.task_memory), "wide-harmony")
+            if not _follows_batches(second[2].get("recommended", {})):
+                job, candidates, picks = second
+        if picks:
             measuring = _subsampled(job, [*picks.values()], subsamples, pool.task_memory)
             measured = run_job(measuring, pool, folder and folder / "robustness", verbose=verbose)
+    runs, stored, parts = candidates.linked_runs.dropna(subset="partition"), candidates.store.array, {}
     for name, row in picks.items():
-        parts[name] = describe(measured, measured.row(row["run"])) | row[["agreement", "ari"]].dropna().to_dict()
+        parts[name] = describe(measured, measured.row(row["run"])) | row.filter(FIGURES).dropna().to_dict()
         parts[name]["clusters"]["support"] = support(stored(row["partition"]), runs, stored)
     return Outcome(candidates, dataset, (parts.pop("recommended", None) or one_cluster(dataset.cells.n_cells)) | parts)
 
@@ -108,7 +129,9 @@ def find_recommendation(
 def verdict(summary: dict[str, Any]) -> str:
     if summary["n_clusters"] == 1:
         return "No clusters: the pipelines agree on no way to split these cells. All are in cluster 0."
-    return f"Recommended: {summary['n_clusters']} clusters, from {origin(summary)}."
+    doubt = "\nThey still follow the batches: either those hold different types, or the correction was too weak."
+    doubt *= _follows_batches(summary)
+    return f"Recommended: {summary['n_clusters']} clusters, from {origin(summary)}.{doubt}"
 
 
 def origin(summary: dict[str, Any]) -> str:
@@ -118,6 +141,10 @@ def origin(summary: dict[str, Any]) -> str:
     return f"{params['pipeline']} at {setting} {params[setting]:g}"
 
 
+def _follows_batches(figures: Any) -> bool:
+    return bool(figures.get("batch_mixing", 1) < POOR_MIXING)
+
+
 def _finished(runs: pd.DataFrame) -> pd.DataFrame:
     """The runs that have a partition. The others leave fewer to compare with, which the user is told."""
     runs = runs.drop_duplicates("run")
@@ -125,7 +152,7 @@ def _finished(runs: pd.DataFrame) -> pd.DataFrame:
     if done["pipeline"].nunique() < 2:
         raise InputError(f"Too few pipelines ran to compare them: {problems.iloc[0]}")
     if len(problems):
-        warn(f"{len(problems)} of {len(runs)} candidates are missing: {problems.iloc[0]}", stacklevel=4)
+        warn(f"{len(problems)} of {len(runs)} candidates are missing: {problems.iloc[0]}", stacklevel=5)
     return done
 
 

@@ -46,5 +46,6 @@ def recommend(
 
 
 def _figures(summary: dict[str, float]) -> str:
-    names = {"agreement": "Agreement with all candidates", "robustness": "robustness", "ari": "ARI with the labels"}
+    names = {"agreement": "Agreement with all candidates", "robustness": "robustness"}
+    names |= {"batch_mixing": "batch mixing", "ari": "ARI with the labels"}
     return "; ".join(f"{name} {summary[key]:.2f}" for key, name in names.items() if key in summary) + "."
