@@ -38,7 +38,7 @@ class Bench:
             "verbose": False,
             "jobs": None if "client" in options else 1,
         } | options
-        return snb.run({"data": self.adata}, grid=grid, report=False, **options)
+        return snb.run({"data": self.adata}, grid=grid, **options)
 
     def arguments(self, grid):
         def toml(value):
