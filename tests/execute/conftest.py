@@ -54,7 +54,6 @@ class Bench:
 
     def start(self, grid, *more, **options):
         command = [sys.executable, "-m", "scnetbench", "run", *self.arguments(grid), "--out", str(self.out), *more]
-        command.append("--no-report")
         self.started.append(
             subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
         )

@@ -15,20 +15,22 @@ from scnetbench.store.writer import writing
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_leaves_nothing_behind_and_resumes(bench, how):
-    grid, scratch = bench.grid(3, dice={"pause": 0.3}, gated={}), bench.folder / "scratch"
+    bench.adata.obsp["others"], scratch = 2 * bench.adata.obsp["links"], bench.folder / "scratch"
+    grid = bench.grid(3, dice={"only": {"use_graph": "links"}}, gated={"only": {"use_graph": "others"}})
+    grid["networks"] = [{"use_graph": ["links", "others"]}]
     scratch.mkdir()
     process = bench.start(
         grid,
-        *("--jobs", "1"),
+        *("--jobs", "2"),
         env=os.environ | {"TMPDIR": str(scratch)},
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     family = bench.waiting()[0].children(recursive=True)
 
     def statuses():
-        return set(snb.load(bench.out).runs.query("method == 'dice'")["level"].notna())
+        return set(snb.load(bench.out).runs.query("method == 'dice'")["status"])
 
-    bench.until(lambda: statuses() == {True})  # The folder can be read meanwhile, and not written.
+    bench.until(lambda: statuses() == {"ok"})  # The folder can be read meanwhile, and not written.
     assert len(snb.load(bench.out).ranking()) == 2
     with pytest.raises(snb.InputError, match="Another job is writing"):
         bench.run(grid)
@@ -43,8 +45,8 @@ def test_a_stopped_run_leaves_nothing_behind_and_resumes(bench, how):
 
     bench.take_fits()
     (bench.folder / "gate").touch()
-    assert (bench.run(grid, jobs=2).runs["status"] == "ok").all()
-    assert bench.take_fits() == [(2, 120)] * 3 + [(3, 120)] * 3
+    assert (bench.run(grid).runs["status"] == "ok").all()
+    assert bench.take_fits() == []
 
 
 def test_kills_at_random_moments_change_no_table(bench):

@@ -53,7 +53,7 @@ class Estimate:
             ("Pipelines", f"{self.pipelines:,}"),
             ("Runs", f"{self.runs:,}, of which {self.done:,} are done already"),
             *(("Skipped", f"{counted(count, 'run')} of {reason}") for reason, count in self.skipped),
-            ("Fits to do", f"{self.fits:,}, with subsamples"),
+            ("Fits to do", f"{self.fits:,}, counting subsamples"),
             ("Peak memory", f"about {in_gigabytes(self.memory)}"),
             ("Time", f"{time} on {counted(self.workers, 'worker')}{unknown}"),
         ]
