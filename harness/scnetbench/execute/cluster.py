@@ -34,7 +34,7 @@ MOST_RESENDS = 10
 class ClusterPool:
     """It starts once the cluster has a worker. ``slots`` follows the workers that join and leave."""
 
-    def __init__(self, client: Client | str, say: Callable[[str], object]) -> None:
+    def __init__(self, client: Any, say: Callable[[str], object]) -> None:
         self._job, self._closed = uuid4().hex, threading.Event()
         self._released: list[str] = []
         self._sending: dict[str, threading.Lock] = defaultdict(threading.Lock)
@@ -45,7 +45,7 @@ class ClusterPool:
             if not isinstance(client, Client):
                 stack.enter_context(silence_logging_cmgr(logging.CRITICAL))  # Trouble is reported once, from here.
                 client = stack.enter_context(_connect(client))
-            self._client: Client = client
+            self._client = client
             # The labels of a large data set's subsamples travel once, inside the task that reduces them.
             stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}))
             self._spool = stack.enter_context(closing(Spool()))
