@@ -57,8 +57,8 @@ def main() -> None:
     rows, fixed, rules = {}, {}, {}
     for path in arguments.files:
         name, folder = path.stem, arguments.out / path.stem
-        seurat = snb.run(path, labels="cell_type", grid=SEURAT, out=folder / "seurat").runs
-        candidates = snb.run(path, labels="cell_type", grid="recommend", out=folder / "recommend")
+        seurat = snb.run(path, labels="cell_type", grid=SEURAT, out=folder / "seurat", report=False).runs
+        candidates = snb.run(path, labels="cell_type", grid="recommend", out=folder / "recommend", report=False)
         fixed[name], rules[name] = seurat.set_index("resolution")["ari"], pd.Series(variants(candidates))
         rows[name] = {
             "resolution 0.8": fixed[name][0.8],
