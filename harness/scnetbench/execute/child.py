@@ -19,6 +19,8 @@ from .lifeline import lifeline
 from .worker import PULSE_BYTES, main, open_pulse
 
 THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR", "RAYON")
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
+"""Or glibc would hand each fit's scratch arrays back to the system, and the next fit would fault them in again."""
 START = f"import json, sys; sys.path = json.loads(sys.argv[1]); from {main.__module__} import main; main(sys.argv[2])"
 
 
@@ -37,7 +39,7 @@ class Child:
             [sys.executable, "-P", "-c", START, json.dumps(list(map(str, sys.path))), pulse_path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | threads | {"TMPDIR": str(spool), "PYTHONHASHSEED": "0"},
+            env=KEEP_FREED_MEMORY | os.environ | threads | {"TMPDIR": str(spool), "PYTHONHASHSEED": "0"},
             process_group=self._guard.pid if self._guard else None,
         )
         self.group = (self._guard or self.process).pid

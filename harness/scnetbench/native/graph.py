@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import kernel
+from ..compiled import inlined, kernel, prefetch
 from ..graph.network import Network
 
 Nodes = NDArray[np.uint32]
@@ -46,6 +46,15 @@ def _with_flows(starts: NDArray[np.uint64], neighbors: Nodes, data: Amounts, fac
             total += weight
         strength[node] = total * UNIT
     return Graph(starts, neighbors, weights, strength, strength)
+
+
+@inlined
+def fetch_edges(starts: NDArray[np.uint64], neighbors: Nodes, weights: NDArray[np.int64], node: int) -> None:
+    """Nodes are visited out of order, so the processor must be told whose edges come next."""
+    for edge in range(np.int64(starts[node]), np.int64(starts[node + 1]), 16):
+        prefetch(neighbors, edge)
+        prefetch(weights, edge)
+        prefetch(weights, edge + 8)
 
 
 @kernel
@@ -98,6 +107,7 @@ def aggregate(graph: Graph, labels: Nodes, n_clusters: int) -> Graph:
         n_touched = 0
         for place in range(firsts[cluster], firsts[cluster + 1]):
             node = members[place]
+            fetch_edges(starts, neighbors, weights, members[min(place + 2, len(members) - 1)])
             new_volume[cluster] += volume[node]
             new_boundary[cluster] += boundary[node]
             for edge in range(starts[node], starts[node + 1]):

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import kernel
-from .graph import UNIT, Graph, Nodes, cluster_boundaries, singletons
+from .graph import UNIT, Graph, Nodes, cluster_boundaries, fetch_edges, singletons
 from .objective import Objective, module_term, plogp
 
 RandomState = NDArray[np.uint64]
@@ -67,6 +67,7 @@ def move_nodes(graph: Graph, objective: Objective, labels: Nodes, parents: Nodes
             if refining and sizes[own] > 1:
                 continue
 
+            fetch_edges(starts, neighbors, weights, queue[min(turn + 2, n_queued - 1)])
             n_touched = 0
             for edge in range(starts[node], starts[node + 1]):
                 other = labels[neighbors[edge]]
