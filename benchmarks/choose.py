@@ -1,6 +1,6 @@
-"""``snb.choose`` beside ``scstability.stability_sweep``: 5 resolutions, 20 subsamples, 15 neighbours, umap graph.
+"""``snb.choose`` beside ``scstability.stability_sweep``: 3 resolutions, 100 subsamples, 15 neighbours, umap graph.
 
-20 is scstability's default. Both are already compiled; our time includes starting the workers.
+Both are already compiled; our time includes starting the workers.
 """
 
 from collections.abc import Iterator
@@ -13,12 +13,12 @@ import scnetbench as snb
 
 from .common import Row, features, name_of, timed
 
-RESOLUTIONS = [0.2, 0.4, 0.8, 1.2, 1.6]
-SUBSAMPLES = 20
+RESOLUTIONS = [0.4, 0.8, 1.6]
+SUBSAMPLES = 100
 
 
 def measure(sources: list[str]) -> Iterator[Row]:
-    for source in [*sources, "simulated-10000"]:
+    for source in [*sources, "simulated-5000"]:
         adata = AnnData(obsm={"X_pca": features(source).values.astype(np.float32)})
         _ours(adata, 1)
         stability_sweep(adata, [1.0], n_boot=2, progress=False)

@@ -64,7 +64,9 @@ def mean_ari_by_neighbors(name):
 def knn_against_snn(name):
     """The highest ari_best of Leiden and Infomap."""
     table = ranking("networks", name).query("method != 'louvain'")
-    alike = "normalize == 'total' and transform == 'log1p' and select == 'vst' and reduce == 'pca' and n_neighbors == 20"
+    alike = (
+        "normalize == 'total' and transform == 'log1p' and select == 'vst' and reduce == 'pca' and n_neighbors == 20"
+    )
     parts = {"snn": "graph == 'snn'", "knn, same steps": f"graph == 'knn' and {alike}", "any knn": "graph == 'knn'"}
     return pd.Series({part: table.query(rows)["ari_best"].max() for part, rows in parts.items()})
 

@@ -39,7 +39,7 @@ def main(pulse_path: str) -> None:
     sys.stdout = sys.stderr
     with suppress(OSError):  # When memory runs out, Linux should take a worker and spare the coordinator.
         Path("/proc/self/oom_score_adj").write_text("1000")
-    from . import tasks as _  # noqa: F401  Its imports overlap with the coordinator's own start.
+    _warm_up()
 
     while tasks.peek(1):
         payload = pickle.load(tasks)
@@ -55,6 +55,14 @@ def main(pulse_path: str) -> None:
         pickle.dump(answer, answers, protocol=5)
         answers.flush()
         payload = arguments = answer = None
+
+
+def _warm_up() -> None:
+    """Import what every job needs and start numba, while the coordinator is still starting too."""
+    from ..native.graph import singletons
+    from . import tasks  # noqa: F401
+
+    singletons(1)
 
 
 def _failure(error: BaseException) -> Failure:
