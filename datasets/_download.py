@@ -6,7 +6,7 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from scnetbench import InputError
+from scnetbench import InputError, cache_folder
 
 
 @dataclass(frozen=True)
@@ -18,10 +18,7 @@ class Download:
 
     @property
     def path(self) -> Path:
-        from platformdirs import user_cache_path
-
-        cache = Path(os.environ.get("SCNETBENCH_CACHE") or user_cache_path("scnetbench")).expanduser()
-        return cache / "data" / self.url.rpartition("/")[2]
+        return cache_folder() / "data" / self.url.rpartition("/")[2]
 
     def problem_fetching(self) -> str | None:
         """Make sure that a whole copy is in the cache, or say what prevents it."""

@@ -9,7 +9,7 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from scnetbench import Unavailable
+from scnetbench import Unavailable, cache_folder
 
 VARIABLE = "SCNETBENCH_GRAPH_TOOL_PYTHON"
 PINNED_VERSION = "2.98"
@@ -63,11 +63,10 @@ def _version_in(python: str) -> str | None:
 
 def _private_python() -> Path:
     from filelock import FileLock
-    from platformdirs import user_cache_path
 
     if platform.system() == "Windows":
         raise Unavailable("graph-tool has no build for Windows. Run scnetbench under WSL to get SBM.")
-    prefix = user_cache_path("scnetbench") / f"graph-tool-{PINNED_VERSION}-{_processor()}"
+    prefix = cache_folder() / f"graph-tool-{PINNED_VERSION}-{_processor()}"
     python, complete = prefix / "bin" / "python", prefix / "complete"
     if complete.exists():
         return python

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scnetbench import Count, Features, Positive, step
+from scnetbench import Count, Features, Positive, is_mitochondrial, step
 
 from ._count_model import CountsByGene, GeneModel
 from ._sparse import Vector, cell_totals, gene_sums
@@ -50,6 +50,4 @@ def _residuals(
 
 
 def _mitochondrial_share(features: Features) -> Vector:
-    """Each cell's share of counts from genes named MT-..., in any letter case. It is 0 if there are none."""
-    mitochondrial = np.char.startswith(np.char.upper(features.cells.genes.astype(str)), "MT-")
-    return features.counts @ mitochondrial.astype(np.float64) / cell_totals(features.counts)
+    return features.counts @ is_mitochondrial(features.cells.genes).astype(np.float64) / cell_totals(features.counts)

@@ -14,6 +14,7 @@ from .api.run import run as run
 from .compiled import kernel as kernel
 from .data.cells import Cells as Cells
 from .data.cells import Features as Features
+from .data.cells import is_mitochondrial as is_mitochondrial
 from .data.matrices import to_sparse as to_sparse
 from .data.source import read_source as read_source
 from .data.tables import open_text as open_text
@@ -33,3 +34,4 @@ from .plugins.program import Program as Program
 from .plugins.program import ProgramError as ProgramError
 from .plugins.scores import score as score
 from .plugins.steps import step as step
+from .resources import cache_folder as cache_folder

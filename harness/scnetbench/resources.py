@@ -1,10 +1,17 @@
-"""The cores and memory that this process may really use, inside a container or a SLURM job too."""
+"""The cores, memory and disk that this process may really use, inside a container or a SLURM job too."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
 
 CGROUPS = Path("/sys/fs/cgroup")
+
+
+def cache_folder() -> Path:
+    """Where downloads and private environments are kept."""
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("SCNETBENCH_CACHE") or user_cache_path("scnetbench")).expanduser()
 
 
 def granted_cores() -> int:

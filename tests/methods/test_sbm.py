@@ -42,7 +42,7 @@ def bare(monkeypatch, tmp_path):
     """A machine with no graph-tool and an empty cache."""
     monkeypatch.delenv(_graph_tool.VARIABLE, raising=False)
     monkeypatch.setattr(_graph_tool, "find_spec", lambda name: None)
-    monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / "cache")
+    monkeypatch.setenv("SCNETBENCH_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
 
 

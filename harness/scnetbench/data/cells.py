@@ -13,6 +13,11 @@ Matrix: TypeAlias = Any
 """Cells in rows: a NumPy array or a SciPy CSR array."""
 
 
+def is_mitochondrial(genes: NDArray[np.str_]) -> NDArray[np.bool_]:
+    """Which names start with MT-, in any letter case."""
+    return np.char.startswith(np.char.upper(genes.astype(str)), "MT-")
+
+
 @dataclass(frozen=True, eq=False)
 class Cells:
     """The measurements of a data set."""

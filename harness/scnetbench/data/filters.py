@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..errors import InputError
+from .cells import is_mitochondrial
 from .dataset import Request
 from .matrices import row_totals
 from .wording import counted, some
@@ -54,7 +55,7 @@ def _failing_cells(
         if most is not None:
             failing[f"more than {most:,.10g} {unit}"] = values > most
     if request.max_mito is not None:
-        is_mito = np.char.startswith(np.char.upper(genes), "MT-")
+        is_mito = is_mitochondrial(genes)
         if not is_mito.any():
             notes.append(f"max_mito has no effect: no gene's name starts with MT- ({some(genes, 3)}).")
         mito = (counts @ is_mito.astype(np.float32)).astype(np.float64)
