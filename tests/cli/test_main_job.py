@@ -138,3 +138,18 @@ def test_verify_adds_the_leader_on_its_authors_library(blobs, small_grid):
 def test_too_few_cells_are_refused_with_the_reason(blobs):
     with pytest.raises(snb.InputError, match="12 cells"):
         run(blobs[:12].copy(), {"methods": {"leiden": {}}})
+
+
+def test_a_messy_copy_gives_the_tables_of_the_clean_one(blobs, small_grid, tmp_path):
+    blobs.obs_names = [f"{''.join('ACGT'[n >> 2 * place & 3] for place in range(14))}-1" for n in range(150)]
+    blobs.to_df().astype(int).T.to_csv(tmp_path / "counts.csv.gz", sep=";", lineterminator="\r\n")
+    labels = blobs.obs["type"].rename(lambda name: name.replace("-1", ".1")).iloc[::-1]
+    (tmp_path / "labels.tsv").write_text("My labels\n\n" + labels.to_csv(sep="\t", index_label="Barcode"), "utf-8-sig")
+    (tmp_path / "markers.csv").write_text("Cell Type;Gene\nB; GENE1\n\nT;Gene2\n")
+    clean = run(blobs, small_grid, markers={"B": ["gene1"], "T": ["gene2"]})
+    messy = run(
+        tmp_path / "counts.csv.gz", small_grid, labels=tmp_path / "labels.tsv", markers=tmp_path / "markers.csv"
+    )
+    pd.testing.assert_frame_equal(
+        *(each.runs.drop(columns=["dataset", "labels", "seconds"]) for each in (clean, messy))
+    )
