@@ -69,7 +69,7 @@ def _failure(error: BaseException) -> Failure:
     """With the line of a plugin file at which it happened, since no traceback is shown."""
     failure = Failure.of(error)
     places = [
-        f" ({Path(frame.f_code.co_filename).name}, line {line})"
+        f" ({Path(frame.f_globals['__file__']).name}, line {line})"
         for frame, line in traceback.walk_tb(error.__traceback__)
         if frame.f_globals.get("__name__", "").startswith(PLUGIN_PREFIX)
     ]
