@@ -6,7 +6,7 @@ from importlib import import_module
 
 import pandas as pd
 
-NAMES = ["modularity", "map_equation", "neighbors", "omega", "choose", "whole_grid", "reading", "scale"]
+NAMES = ["modularity", "map_equation", "neighbors", "omega", "choose", "whole_grid", "overhead", "reading", "scale"]
 
 parser = ArgumentParser("python -m benchmarks", description=__doc__)
 parser.add_argument("names", nargs="*", default=NAMES, metavar="NAME", help=f"any of {', '.join(NAMES)}")

@@ -1,4 +1,4 @@
-"""Print the tables behind docs/study.md, from the results folders that remake.py leaves."""
+"""Print the tables behind docs/study.md, from the tables and results folders that remake.py leaves."""
 
 import sys
 from functools import cache
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from remake import BLOOD, BRAIN
+from remake import BLOOD, BRAIN, HERE
 
 import scnetbench as snb
 
@@ -24,9 +24,9 @@ def ranking(grid, name):
 
 
 def methods_on_seurats_network(name, score="ari_best"):
-    table = pd.concat(ranking(grid, name) for grid in ("networks", "blocks", "scgnn"))
-    table = table[(table["preset"].eq("seurat") & table["weighted"].ne(False)) | table["method"].eq("scgnn")]
-    return table.groupby("method")[score].max() if score in table else pd.Series()
+    table = pd.concat(pd.read_csv(HERE / f"{grid}.csv") for grid in ("networks", "blocks", "scgnn"))
+    table = table[table["dataset"].eq(name) & ~table["pipeline"].str.contains("knn")]
+    return table.groupby(table["pipeline"].str.split().str[-1])[score].max().dropna()
 
 
 def methods_by_omega(name):
@@ -46,15 +46,28 @@ def ari_by_setting_on_seurats_network(name):
 
 def effects_of_switches(name, score="ari_best"):
     """With * where the interval excludes 0."""
-    if score not in ranking("networks", name):
-        return pd.Series()
     effects = results("networks", name).effects(score).query("given == '' and key in @SWITCHES").set_index("key")
     sign = np.where([str(row.value) == str(SWITCHES[row.Index]) for row in effects.itertuples()], 1, -1)
     return (sign * effects["effect"]).map("{:+.3f}".format) + np.where(effects["low"] * effects["high"] > 0, "*", "")
 
 
 def effects_on_omega(name):
-    return effects_of_switches(name, "omega_best")
+    return effects_of_switches(name, "omega_best") if name in BRAIN else pd.Series()
+
+
+def omega_of_the_labels(name):
+    return results("networks", name).annotation_omega()["omega"]
+
+
+def effect_of_log_by_pca(name):
+    table = ranking("networks", name).query("graph == 'knn'")
+    means = table.groupby(["reduce", "transform"])["ari_best"].mean().unstack()
+    return means["log1p"] - means["none"]
+
+
+def chosen_against_best(name):
+    """Means over the pipelines that chooseR ran on."""
+    return ranking("networks", name).dropna(subset="ari_chosen")[["ari_chosen", "ari_best"]].mean()
 
 
 def mean_ari_by_neighbors(name):
@@ -96,9 +109,12 @@ for claim in (
     methods_on_plain_networks,
     ari_by_setting_on_seurats_network,
     effects_of_switches,
+    effect_of_log_by_pca,
     effects_on_omega,
+    omega_of_the_labels,
     mean_ari_by_neighbors,
     knn_against_snn,
+    chosen_against_best,
     chosen_by_subsampling,
     seurat_against_scvi,
 ):
