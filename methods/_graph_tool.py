@@ -22,7 +22,8 @@ _INSTALL = f"""
 import asyncio, sys, rattler
 
 async def install():
-    machine = rattler.VirtualPackage.detect()
+    processor = rattler.VirtualPackageOverrides(archspec=rattler.Override.string(sys.argv[2]))
+    machine = rattler.VirtualPackage.detect(processor)
     records = await rattler.solve(["conda-forge"], ["graph-tool-base =={PINNED_VERSION}"], virtual_packages=machine)
     await rattler.install(records, sys.argv[1], show_progress=False)
 
@@ -66,7 +67,7 @@ def _private_python() -> Path:
 
     if platform.system() == "Windows":
         raise Unavailable("graph-tool has no build for Windows. Run scnetbench under WSL to get SBM.")
-    prefix = cache_folder() / f"graph-tool-{PINNED_VERSION}-{_processor()}"
+    prefix = cache_folder() / f"graph-tool-{PINNED_VERSION}-{_instruction_set()}"
     python, complete = prefix / "bin" / "python", prefix / "complete"
     if complete.exists():
         return python
@@ -76,7 +77,7 @@ def _private_python() -> Path:
             if not complete.exists():
                 print(f"Installing graph-tool for SBM, once, in {prefix} (about 170 MB to download).", file=sys.stderr)
                 shutil.rmtree(prefix, ignore_errors=True)  # Whatever an interrupted attempt left.
-                _run(sys.executable, "-c", _INSTALL, str(prefix))
+                _run(sys.executable, "-c", _INSTALL, str(prefix), _instruction_set())
                 _run(str(python), "-I", "-c", _PRINT_VERSION)
                 complete.touch()
     except OSError as error:
@@ -84,13 +85,14 @@ def _private_python() -> Path:
     return python
 
 
-@cache
-def _processor() -> str:
-    """Builds are tuned to a processor family, and the nodes of a cluster may differ yet share one cache."""
-    from rattler import VirtualPackage
+def _instruction_set() -> str:
+    """Such as ``x86_64_v3``. Builds are tuned to it, and the nodes of a cluster may differ yet share one cache.
 
-    packages = (package.into_generic() for package in VirtualPackage.detect())
-    return next((str(p.build_string) for p in packages if p.name.normalized == "__archspec"), platform.machine())
+    The processor's own name would not do: a channel or mirror that has no entry for that model offers no build at all.
+    """
+    from archspec.cpu import host
+
+    return str(host().generic.name)
 
 
 def _run(*command: str) -> str:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from archspec.cpu import TARGETS
 from sklearn.metrics import adjusted_rand_score
 
 from scnetbench import Network, Unavailable
@@ -103,6 +104,13 @@ def test_the_version_covers_the_script_and_builds_nothing(bare, monkeypatch):
     monkeypatch.setattr(module, "SCRIPT", Path(__file__))
     assert _graph_tool.PINNED_VERSION in before and before != METHODS["sbm"].version()
     assert not bare.exists()
+
+
+def test_the_installer_is_told_the_instruction_set_and_not_the_model(bare, monkeypatch):
+    monkeypatch.setattr("archspec.cpu.host", lambda: TARGETS["zen3"])
+    monkeypatch.setattr(_graph_tool, "_INSTALL", "import sys; exit(sys.argv[2])")
+    with pytest.raises(Unavailable, match=r"\(x86_64_v3\)"):
+        _graph_tool.graph_tool_command()
 
 
 def test_a_failed_install_is_retried_and_a_good_one_happens_once(bare, monkeypatch, capsys):
