@@ -68,3 +68,9 @@ def test_a_dry_run_counts_the_work_that_a_run_then_does_and_writes_nothing(bench
     output = bench.start(grown, "--dry-run", "--jobs", "1").communicate()[0]
     assert "4, of which 1 are done already" in output and "1 run of enormous. It needs about" in output
     assert (bench.out / "store.sqlite").read_bytes() == stored
+
+
+def test_a_dry_run_names_the_trained_embedding_that_its_time_leaves_out(blobs):
+    blobs.obs["donor"] = ["a", "b"] * (blobs.n_obs // 2)
+    grid = {"networks": [{"reduce": ["pca", "harmony"], "n_pcs": 5}], "methods": {"leiden": {}}}
+    assert "plus harmony, for which" in str(snb.estimate(blobs, grid=grid, batch="donor", verbose=False))

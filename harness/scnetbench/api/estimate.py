@@ -39,7 +39,7 @@ class Estimate:
     memory: float = 0
     """The peak bytes on one machine."""
     seconds: float = 0
-    """Of waiting, without the methods in ``untimed``."""
+    """Of waiting, without the methods and steps in ``untimed``."""
     untimed: tuple[str, ...] = ()
     skipped: tuple[tuple[str, int], ...] = ()
     """Each reason, and the number of runs."""
@@ -47,7 +47,7 @@ class Estimate:
     def __str__(self) -> str:
         size, unit = next((each for each in TIME_UNITS if self.seconds >= 2 * each[0]), (1, "second"))
         time = f"roughly {counted(round(self.seconds / size), unit)}"
-        unknown = f", plus {', '.join(self.untimed)}, for which there is no timing yet" if self.untimed else ""
+        unknown = f", plus {', '.join(self.untimed)}, for which there is no timing" if self.untimed else ""
         lines = [
             ("Networks", f"{self.networks:,}"),
             ("Pipelines", f"{self.pipelines:,}"),
@@ -134,6 +134,7 @@ def _seconds(
             pace = fit.method.seconds(cells.n_cells, fit.options)
         if pace is None:
             untimed.add(fit.method.name)
+        untimed |= costs.untimed_steps(fit.recipe)
         n_whole = (planned.key not in backlog.levels) + sum(each.subsamples * each.fraction for each in schemes)
         total += (pace or 0) * fit.restarts * n_whole
         total += sum(costs.reduce_seconds(cells.n_cells, each.subsamples) for each in schemes)

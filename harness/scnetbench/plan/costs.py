@@ -58,6 +58,11 @@ def input_seconds(cells: Cells, samples: Mapping[Recipe, int]) -> float:
     return total + sum(2e-7 * cells.n_cells * recipe.n_neighbors * count for recipe, count in samples.items())
 
 
+def untimed_steps(recipe: Recipe) -> set[str]:
+    """The embeddings that another library trains. They can take far longer than the PCA that is counted for them."""
+    return {call.step.name for call in recipe.steps if call.step.stage == "reduce" and call.step.requires}
+
+
 def _dense_bytes(cells: Cells, call: Call) -> int:
     if call.step.gives == "residuals":
         return 8 * cells.n_cells * min(len(cells.genes), call.options.get("n_genes", len(cells.genes)))
