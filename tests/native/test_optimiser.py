@@ -86,6 +86,15 @@ def test_codes_are_as_short_as_infomaps(pbmc, time, two_level):
     assert ours.mean() < theirs.mean() * 1.001
 
 
+@pytest.mark.parametrize("time", [0.3, 0.5])
+def test_the_hierarchy_is_infomaps_where_single_cells_are_modules(pbmc, time):
+    ours, theirs = (
+        fit(METHODS["infomap"], pbmc, {"markov_time": time, "engine": each}, 5, 0)[0] for each in ("native", "infomap")
+    )
+    assert len(ours) == len(theirs)
+    assert np.mean(list(map(adjusted_rand_score, ours, theirs))) > 0.8
+
+
 @given(seeds, st.floats(0.05, 20), st.sampled_from([1, 2, -1]))
 def test_leidens_clusters_are_connected(seed, resolution, iterations):
     network = random_network(seed, 150, 0.012)

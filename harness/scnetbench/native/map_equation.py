@@ -32,7 +32,16 @@ NOTHING = 1e-10
 
 def infomap(network: Network, markov_time: float, two_level: bool, seed: int) -> list[Nodes]:
     """Each cell's module at every depth, top first. A branch that ends early keeps its module at the depths below."""
-    parents, exits, modules = _grow_tree(network.derive(graph_of), float(markov_time), two_level, random_state(seed))
+    graph, time, random = network.derive(graph_of), float(markov_time), random_state(seed)
+    bottom_up = _stack_levels(graph, Objective(True, time), two_level, random)
+    if two_level or bottom_up[0].max() + 1 in (1, network.n_cells):
+        return bottom_up
+    top_down = _levels_of(*_grow_tree(graph, time, bottom_up[0], random))
+    return min(top_down, bottom_up, key=lambda levels: code_length(network, levels, time))
+
+
+def _levels_of(parents: Nodes, exits: Amounts, modules: Nodes) -> list[Nodes]:
+    """The levels of a tree, top first, once its useless modules are dissolved."""
     depths = _dissolve_useless(parents, exits)
     levels: list[Nodes] = []
     for depth in range(max(1, depths[modules].max()), 0, -1):
@@ -63,8 +72,8 @@ def _codebooks(exits: Amounts, books: Nodes, rates: Amounts) -> float:
 
 
 @kernel
-def _grow_tree(graph: Graph, time: float, two_level: bool, random: RandomState) -> tuple[Nodes, Amounts, Nodes]:
-    """Split modules while that shortens the code: each module's parent and exit flow, and each cell's last module.
+def _grow_tree(graph: Graph, time: float, top: Nodes, random: RandomState) -> tuple[Nodes, Amounts, Nodes]:
+    """Split the top modules while that pays: each module's parent and exit flow, and each cell's last module.
 
     Module 0 is the whole network, and a module's number is higher than its parent's.
     """
@@ -73,15 +82,16 @@ def _grow_tree(graph: Graph, time: float, two_level: bool, random: RandomState) 
     spans, cells = np.zeros((2 * n_cells, 2), np.int64), singletons(n_cells)  # A module's cells are a span of these.
     position, modules = np.full(n_cells, -1, np.int32), np.zeros(n_cells, np.uint32)
     spans[0, 1], module, n_modules = n_cells, -1, 1
-    while module + 1 < (1 if two_level else n_modules):
+    while module + 1 < n_modules:
         module += 1
         start, end = spans[module, 0], spans[module, 1]
         if end - start < 3:
             continue
-        own, labels = cells[start:end].copy(), singletons(end - start)
+        own = cells[start:end].copy()
         inside = induced(graph, own, position) if module else graph
-        count = _top_level(inside, Objective(True, time, exits[module]), labels, two_level, random)
-        if count == 1:
+        labels = _stack_levels(inside, Objective(True, time, exits[module]), False, random)[0] if module else top
+        count = np.int64(labels.max()) + 1
+        if count in (1, end - start):
             continue
         (firsts, members), leaving = members_of(labels, count), cluster_boundaries(inside, labels)
         for part in range(count):
@@ -121,21 +131,22 @@ def _dissolve_useless(parents: Nodes, exits: Amounts) -> Nodes:
 
 
 @kernel
-def _top_level(graph: Graph, objective: Objective, labels: Nodes, two_level: bool, random: RandomState) -> int:
-    """Find modules, then group them again and again while that shortens the index codebook. It returns their number."""
-    count = _two_level(graph, objective, labels, random)
-    groups = labels
-    while count > 2 and not two_level:
+def _stack_levels(graph: Graph, objective: Objective, two_level: bool, random: RandomState) -> list[Nodes]:
+    """Find modules, then group them again and again while that shortens the index codebook. The top level is first."""
+    groups = singletons(len(graph.volume))
+    count = _two_level(graph, objective, groups, random)
+    levels = [groups]
+    while 2 < count < len(groups) and not two_level:
         starts, neighbors, weights, _, boundary = aggregate(graph, groups, count)
         # A module's codeword is used whenever it is entered.
         graph, groups = Graph(starts, neighbors, weights, objective.scale * boundary, boundary), singletons(count)
-        n_groups = _two_level(graph, objective, groups, random)
-        if n_groups in (1, count):
-            break
-        count = n_groups
-        for node, label in enumerate(labels):
-            labels[node] = groups[label]
-    return count
+        count = _two_level(graph, objective, groups, random)
+        if 1 < count < len(groups):
+            labels = levels[0].copy()
+            for node, label in enumerate(labels):
+                labels[node] = groups[label]
+            levels.insert(0, labels)
+    return levels
 
 
 @kernel
@@ -150,4 +161,6 @@ def _two_level(graph: Graph, objective: Objective, labels: Nodes, random: Random
         before, length = length, improve(graph, objective, labels, True, random)[1] + entropy
         if before - length <= SMALLEST_GAIN * abs(length):
             break
-    return renumber(labels) if length < undivided - NOTHING else 1
+    if length >= undivided - NOTHING:
+        labels[:] = 0
+    return renumber(labels)
