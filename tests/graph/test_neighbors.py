@@ -98,7 +98,7 @@ def test_approximate_search_widens_until_the_recall_is_met(monkeypatch):
         return SimpleNamespace(neighbor_graph=(order[:, :: 2 if n_neighbors < 40 else 1][:, :n_neighbors], None))
 
     monkeypatch.setitem(sys.modules, "pynndescent", SimpleNamespace(NNDescent=descent))
-    assert_nearest(*approximate_search(ExactSearch(Space(values, "euclidean")), 10, 1), cdist(values, values))
+    assert_nearest(*approximate_search(ExactSearch(Space(values, "euclidean")), 10), cdist(values, values))
     assert widths == [30, 45]
 
 

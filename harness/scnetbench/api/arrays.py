@@ -74,7 +74,7 @@ def neighbors(
         values.sum_duplicates()
     exact, jobs = ExactSearch(Space(values, METRIC.check(metric))), jobs or granted_cores()
     if not is_searched_exactly(values):
-        return approximate_search(exact, n_neighbors, jobs)
+        return approximate_search(exact, n_neighbors)
     blocks = np.array_split(np.arange(values.shape[0]), min(jobs, -(-values.shape[0] // BLOCK)))
     with threadpool_limits(1), ThreadPoolExecutor(jobs) as threads:
         indices, distances = zip(*threads.map(lambda rows: exact.search(rows, n_neighbors), blocks), strict=True)

@@ -69,7 +69,7 @@ def search(cells: Cells, state: State, metric: Metric, rows: range | None, depth
     from ..graph.approximate import approximate_search
 
     exact = _neighborhoods(cells, state, metric, None).exact
-    return exact.search(np.arange(rows.start, rows.stop), depth) if rows else approximate_search(exact, depth, 1)
+    return exact.search(np.arange(rows.start, rows.stop), depth) if rows else approximate_search(exact, depth)
 
 
 def fit_items(

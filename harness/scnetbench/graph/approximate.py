@@ -9,8 +9,11 @@ REQUIRED_RECALL = 0.95
 CELLS_CHECKED = 1024
 
 
-def approximate_search(exact: ExactSearch, k: int, jobs: int) -> tuple[NDArray[np.integer], NDArray[np.floating]]:
-    """Every cell's neighbours by NN-descent, searched wider until a sample shows the required recall."""
+def approximate_search(exact: ExactSearch, k: int) -> tuple[NDArray[np.integer], NDArray[np.floating]]:
+    """Every cell's neighbours by NN-descent, searched wider until a sample shows the required recall.
+
+    It runs on one thread, because its result depends on their number.
+    """
     from pynndescent import NNDescent
 
     space = exact.space
@@ -19,7 +22,7 @@ def approximate_search(exact: ExactSearch, k: int, jobs: int) -> tuple[NDArray[n
     width = max(k, 30)
     while True:
         # Cosine and correlation rank cells as Euclidean distance does between the space's unit vectors.
-        found = NNDescent(space.values.astype(np.float32), n_neighbors=width, random_state=0, n_jobs=jobs)
+        found = NNDescent(space.values.astype(np.float32), n_neighbors=width, random_state=0, n_jobs=1)
         indices, distances = exact.measure(found.neighbor_graph[0], k)
         del found
         if np.mean(distances[checked, 1:] <= true_distances[:, -1:]) >= REQUIRED_RECALL:
