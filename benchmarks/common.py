@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from time import perf_counter, sleep
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -63,7 +63,7 @@ def measured(command: Sequence[Any]) -> tuple[float, float]:
     while process.poll() is None:
         with suppress(psutil.Error):
             peak = max(peak, sum(each.memory_full_info().pss for each in [process, *process.children(recursive=True)]))
-        sleep(1)
+            process.wait(0.02 + (perf_counter() - start) / 200)  # Reading a large process's memory takes time too.
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)
     return perf_counter() - start, peak / 1e9
