@@ -19,7 +19,7 @@ def seeded_igraph(network: Network, seed: int) -> Any:
 
 
 def rehearse(backend: str, options: dict[str, Any]) -> None:
-    """Cluster a triangle, so that imports and compilation count towards no fit's time."""
+    """Cluster two triangles, so that imports and compilation count towards no fit's time."""
     from scnetbench import cluster
 
-    cluster(np.ones((3, 3)), backend, restarts=1, **options)
+    cluster(np.kron(np.eye(2), np.ones((3, 3))), backend, restarts=1, **options)

@@ -1,6 +1,5 @@
 """Infomap."""
 
-from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -16,7 +15,7 @@ from ._shared import rehearse
     minimize=True,
     requires=["infomap"],
     reference={"engine": "infomap"},
-    setup=partial(rehearse, "infomap"),
+    setup=lambda options: rehearse("infomap", options | {"markov_time": 1.0}),  # Low times skip the tree's kernels.
     seconds=lambda n_cells, options: n_cells * {"native": 1e-5, "infomap": 1.5e-4}[options["engine"]],
 )
 def infomap(

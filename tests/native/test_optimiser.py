@@ -1,5 +1,7 @@
 """The native engine, against igraph and infomap."""
 
+from unittest.mock import Mock
+
 import infomap
 import numpy as np
 import pytest
@@ -123,6 +125,13 @@ def test_infomap_finds_nested_modules(engine):
 @pytest.mark.parametrize("method", ["leiden", "louvain", "infomap"])
 def test_a_network_without_edges_leaves_every_cell_alone(method):
     assert snb.cluster(np.zeros((4, 4)), method).tolist() == [0, 1, 2, 3]
+
+
+def test_the_rehearsal_compiles_the_tree_at_any_markov_time(monkeypatch):
+    grow = Mock(wraps=native.map_equation._grow_tree)
+    monkeypatch.setattr(native.map_equation, "_grow_tree", grow)
+    METHODS["infomap"].setup({"markov_time": 0.1})
+    grow.assert_called_once()
 
 
 def test_restarts_keep_the_best_objective():
