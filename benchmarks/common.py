@@ -63,6 +63,7 @@ def measured(command: Sequence[Any]) -> tuple[float, float]:
     while process.poll() is None:
         with suppress(psutil.Error):
             peak = max(peak, sum(each.memory_full_info().pss for each in [process, *process.children(recursive=True)]))
+        with suppress(psutil.TimeoutExpired):
             process.wait(0.02 + (perf_counter() - start) / 200)  # Reading a large process's memory takes time too.
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)
