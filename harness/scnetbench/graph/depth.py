@@ -7,7 +7,7 @@ from scipy.sparse import issparse
 from ..data.cells import Matrix
 
 LARGEST_EXACT_EMBEDDING = 300_000
-"""With more cells than this, NN-descent beats two cores' exact search. Gene values are always searched exactly."""
+"""Roughly where NN-descent overtakes two cores' exact search. Gene values are always searched exactly."""
 
 
 def search_depth(n_neighbors: int, fraction: float, n_cells: int) -> int:
